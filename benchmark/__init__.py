@@ -1,0 +1,1 @@
+"""Suites, routers, learners, the runner and the leaderboard."""

@@ -1,0 +1,49 @@
+"""The `switchfl` command. It imports a subcommand only to run it, so that `--help` is instant."""
+
+import argparse
+import importlib
+import sys
+
+COMMANDS = {
+    "demo": "play and print a few episodes on a generated map",
+    "run": "evaluate a router on a suite; sweep with -m",
+    "train": "train a learner on a suite's training split",
+    "compare": "compare two routers on the same episodes",
+    "replay": "show one episode as a web page, a GIF and a time-distance diagram",
+    "submit": "turn a result into a leaderboard entry",
+    "verify": "replay entries and recompute their figures",
+    "leaderboard": "build the leaderboard's tables and page",
+    "suites": "list the suites, or regenerate them and check that they are unchanged",
+    "speed": "time every interface against stock Flatland",
+}
+
+
+class UserError(Exception):
+    """Something that the user can put right. It is shown as one line, with no traceback."""
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="switchfl",
+        usage="switchfl COMMAND [ARGUMENTS]",
+        description="A benchmark for learned railway routing.",
+        epilog="commands:\n" + "\n".join(f"  {name:<12} {summary}" for name, summary in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or arguments[0] in ("-h", "--help"):
+        parser.print_help()
+        return 0
+    try:
+        if arguments[0] not in COMMANDS:
+            raise UserError(f"there is no command {arguments[0]!r}; choose from {', '.join(COMMANDS)}")
+        return importlib.import_module(f"{__package__}.commands.{arguments[0]}").main(arguments[1:])
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        from switchfl.scenario import ScenarioError
+
+        if not isinstance(error, UserError | ScenarioError | OSError):
+            raise
+        print(f"switchfl: {error}", file=sys.stderr)
+        return 2

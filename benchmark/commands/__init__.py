@@ -1,0 +1,1 @@
+"""One module for each subcommand of `switchfl`, with a `main(arguments) -> int`."""

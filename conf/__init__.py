@@ -1,0 +1,1 @@
+"""Hydra configuration: suites, routers, learners and launchers."""

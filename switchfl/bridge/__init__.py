@@ -1,0 +1,1 @@
+"""Between Flatland and scenarios: capturing, exporting, drawing timetables, and refereeing."""

@@ -1,0 +1,82 @@
+"""From a scenario to a stock `RailEnv`."""
+
+from typing import Any
+
+import numpy as np
+
+from ..scenario import Place, Scenario
+from ..utils import flatland_compat as flatland
+from .breakdowns import ScheduledBreakdowns
+
+
+def to_rail_env(scenario: Scenario, breakdowns: ScheduledBreakdowns | None = None) -> flatland.RailEnv:
+    """A reset env that plays the scenario again after every further `reset()`."""
+    flatland.forget_maps()
+    height, width = scenario.grid.shape
+    rail = flatland.RailGridTransitionMap(width, height, grid=scenario.grid.copy())
+    generators = _Generators(scenario)
+    with flatland.global_random_state_kept():
+        env = flatland.RailEnv(
+            width,
+            height,
+            rail_generator=flatland.rail_from_grid_transition_map(
+                rail, {"level_free_positions": set(scenario.level_free)}
+            ),
+            line_generator=generators.lines,
+            timetable_generator=generators.timetable,
+            number_of_agents=len(scenario.trains),
+            obs_builder_object=flatland.DummyObservationBuilder(),
+            effects_generator=breakdowns or ScheduledBreakdowns(scenario.breakdowns),
+            random_seed=0,
+        )
+        env.reset()
+    return env
+
+
+class _Generators:
+    def __init__(self, scenario: Scenario) -> None:
+        self.trains, self.horizon = scenario.trains, scenario.horizon
+
+    def lines(self, *_: Any) -> flatland.Line:
+        waypoints = {
+            handle: [
+                _waypoints(places) for places in [(train.start,), *(s.platforms for s in train.stops), train.targets]
+            ]
+            for handle, train in enumerate(self.trains)
+        }
+        return flatland.Line(waypoints, [train.speed for train in self.trains])
+
+    def timetable(
+        self, agents: list[flatland.EnvAgent], distances: flatland.DistanceMap, *_: Any
+    ) -> flatland.Timetable:
+        # A line can name only one target cell, in every heading. This is our next sight of the agents.
+        for agent, train in zip(agents, self.trains, strict=True):
+            agent.targets = {((row, column), heading) for row, column, heading in train.targets}
+        return flatland.Timetable(
+            [
+                [train.earliest_departure, *(stop.earliest_departure for stop in train.stops), None]
+                for train in self.trains
+            ],
+            [[None, *(stop.latest_arrival for stop in train.stops), train.latest_arrival] for train in self.trains],
+            self.horizon,
+        )
+
+
+def _waypoints(places: tuple[Place, ...]) -> list[flatland.Waypoint]:
+    return [flatland.Waypoint((row, column), heading) for row, column, heading in places]
+
+
+class Mirror:
+    """A stock `RailEnv` that follows an episode by replaying its actions. It learns of no breakdown early."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._pending = list(reversed(scenario.breakdowns))
+        self._breakdowns = ScheduledBreakdowns()
+        self.env = to_rail_env(scenario, self._breakdowns)
+
+    def catch_up(self, train_actions: np.ndarray) -> flatland.RailEnv:
+        while self._pending and self._pending[-1].tick <= len(train_actions):
+            self._breakdowns.add([self._pending.pop()])
+        for actions in train_actions[self.env._elapsed_steps :].tolist():
+            self.env.step(dict(enumerate(actions)))
+        return self.env

@@ -1,0 +1,131 @@
+"""One map with endless timetables, drawn by Flatland's own generators."""
+
+import copy
+from types import SimpleNamespace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from ..engine.state import UNREACHABLE
+from ..network import RailNetwork
+from ..scenario import Scenario, ScenarioError, check_size, checked_grid
+from ..utils import flatland_compat as flatland
+from .breakdowns import RandomBreakdowns, breakdown_sources, draw_breakdowns
+from .capture import check_reproducible, level_free_cells, train_of
+
+Cell = tuple[int, int]
+
+
+class KeptMap:
+    """The map and generators of a `RailEnv`, which is left untouched.
+
+    `scenario(seed)` is what a fresh env on this map would play after `reset(random_seed=seed)`.
+    """
+
+    def __init__(self, env: flatland.RailEnv) -> None:
+        check_reproducible(env)
+        check_size(env.number_of_agents)
+        self._breakdowns = [
+            source._replace(draws=None, draws_used=0) if isinstance(source, RandomBreakdowns) else source
+            for source in breakdown_sources(env.effects_generator)
+        ]
+        self._trains = env.number_of_agents
+        self._line_generator, self._timetable_generator = env.line_generator, env.timetable_generator
+        grid, level_free, self._hints = _map_of(env)
+        flatland.forget_maps()
+        self.network = RailNetwork.of(checked_grid(grid), level_free_cells(level_free))
+        self._rail = _QuickRail(self.network)
+
+    def scenario(self, seed: int) -> Scenario:
+        rng = flatland.random_state(seed)
+        line = self._line_generator(self._rail, self._trains, self._hints, 0, rng)
+        agents = flatland.EnvAgent.from_line(line)
+        for agent in agents:
+            agent.targets = {target for target in agent.targets if self._rail.is_valid_configuration(target)}
+        timetable = self._timetable_generator(*self._timetable_inputs(agents), self._hints, rng)
+        flatland.EnvAgent.apply_timetable(agents, timetable)
+        check_size(len(agents), timetable.max_episode_steps)
+        return Scenario(
+            grid=self.network.grid,
+            trains=tuple(train_of(agent) for agent in agents),
+            horizon=timetable.max_episode_steps,
+            level_free=self.network.level_free,
+            breakdowns=draw_breakdowns(self._breakdowns, rng, len(agents), timetable.max_episode_steps),
+        )
+
+    def _timetable_inputs(self, agents: list[flatland.EnvAgent]) -> tuple[list[Any], Any]:
+        rail = self._rail
+        if self._timetable_generator is not flatland.timetable_generator or any(len(a.waypoints) != 2 for a in agents):
+            distances = flatland.DistanceMap(agents, rail.height, rail.width)
+            distances.reset(agents, rail)
+            return agents, distances
+        # The stock generator searches the map anew for agents with waypoints. For agents without,
+        # it asks for shortest paths and uses only their lengths, which our tables have.
+        paths = {
+            a.handle: range(rail.path_cells(*a.initial_configuration, a.waypoints[-1][0].position)) for a in agents
+        }
+        bare = [SimpleNamespace(handle=a.handle, waypoints=(), speed_counter=a.speed_counter) for a in agents]
+        return bare, SimpleNamespace(rail=rail, get_shortest_paths=lambda: paths)
+
+    def __getstate__(self) -> bytes:
+        # Flatland's generators are often closures.
+        return cloudpickle.dumps({**vars(self), "_rail": None})
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(cloudpickle.loads(state))
+        self._rail = _QuickRail(self.network)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "KeptMap":
+        return self
+
+
+class _QuickRail(flatland.RailGridTransitionMap):
+    """Answers the generators' path questions from our distance tables."""
+
+    def __init__(self, network: RailNetwork) -> None:
+        super().__init__(network.track.width, network.track.height, grid=network.grid.copy())
+        self._network = network
+        self._nodes: dict[Cell, list[int]] = {}
+
+    def path_cells(self, start: Cell, heading: int, end: Cell) -> int:
+        """The cells on a shortest path, both ends included, or 0 if there is no path."""
+        tables = self._network.distance_tables()
+        row = tables.to_targets(tuple(sorted(set(self._nodes_of(end)) - {-1})))
+        moves = int(tables.rows[row, self._nodes_of(start)[heading]])
+        return moves + 1 if moves < UNREACHABLE else 0
+
+    def check_path_exists(self, start: Cell, direction: int, end: Cell) -> bool:
+        return self.path_cells(start, direction, end) > 0
+
+    def _nodes_of(self, cell: Cell) -> list[int]:
+        if cell not in self._nodes:
+            places = [(cell[0], cell[1], heading) for heading in range(4)]
+            self._nodes[cell] = list(map(self._network.nodes_at(places).__getitem__, places))
+        return self._nodes[cell]
+
+
+def _map_of(env: flatland.RailEnv) -> tuple[np.ndarray, Any, dict[str, Any] | None]:
+    """The env's grid, level-free cells and hints for the generators, which a `RailEnv` does not keep."""
+    if env.rail is not None and isinstance(env.rail_generator, flatland.SparseRailGen):
+        return env.rail.grid, env.resource_map.level_free_positions, _hints_from_stations(env)
+    generate = getattr(env.rail_generator, "generate", env.rail_generator)
+    rail, extras = generate(env.width, env.height, env.number_of_agents, 0, copy.deepcopy(env.np_random))
+    extras = extras or {}
+    if env.rail is None:
+        return rail.grid, extras.get("level_free_positions"), extras.get("agents_hints")
+    if not np.array_equal(rail.grid, env.rail.grid):
+        raise ScenarioError(
+            "this RailEnv's generator cannot give its present map again; "
+            "pass the env before its first reset(), or pass Scenario.from_rail_env(env)"
+        )
+    return rail.grid, env.resource_map.level_free_positions, extras.get("agents_hints")
+
+
+def _hints_from_stations(env: flatland.RailEnv) -> dict[str, Any]:
+    cities = [[point.node for point in station.stopping_points] for station in env.stations_links.stations.values()]
+    return {
+        "city_positions": [platforms[0] for platforms in cities],
+        "train_stations": [[(cell, track) for track, cell in enumerate(platforms)] for platforms in cities],
+        "city_orientations": [int(not env.rail.is_valid_configuration((platforms[0], 0))) for platforms in cities],
+    }

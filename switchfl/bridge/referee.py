@@ -1,0 +1,57 @@
+"""Checks an episode against stock Flatland, tick for tick."""
+
+import math
+
+import numpy as np
+
+from ..engine.episode import load
+from ..engine.state import TrainState
+from ..engine.stops import note_platforms
+from ..engine.trains import step_trains
+from ..scenario import Scenario
+from ..simulation import Simulation
+from ..utils import flatland_compat as flatland
+
+
+class Disagreement(AssertionError):
+    """Stock Flatland and the engine played the same actions differently."""
+
+
+def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
+    """Play Flatland actions (ticks x trains) in the engine and in stock Flatland, side by side.
+
+    Raises `Disagreement` on any difference in a train's position, state or arrival, or in the score.
+    Returns the engine's outcome, whose signalling figures are empty. Actions past the end are ignored.
+    """
+    env, simulation = scenario.to_rail_env(), Simulation([scenario])
+    episode, world, trains = simulation.episode, simulation.world, simulation.world.trains
+    load(episode, scenario.setup, 0)
+    rewards = np.zeros(len(trains))
+    for actions in train_actions:
+        trains["action"] = actions
+        step_trains(episode)
+        note_platforms(episode)
+        _, step_rewards, dones, _ = env.step(dict(enumerate(actions.tolist())))
+        rewards += list(step_rewards.values())
+        _compare_trains(simulation, env)
+        if dones["__all__"]:
+            break
+    else:
+        raise Disagreement(f"the actions end at tick {world.tick}, before Flatland's episode does")
+    outcome = simulation.outcome()
+    score = env.rewards.normalize(*rewards, num_agents=len(trains), max_episode_steps=scenario.horizon)
+    if not math.isclose(score, outcome.score, abs_tol=1e-12):
+        raise Disagreement(f"Flatland scores {score}, the engine {outcome.score}")
+    return outcome
+
+
+def _compare_trains(simulation: Simulation, env: flatland.RailEnv) -> None:
+    trains = simulation.world.trains
+    ours = zip(simulation.places().tolist(), trains["state"].tolist(), trains["arrival"].tolist(), strict=True)
+    for agent, ((row, column, heading), state, arrival) in zip(env.agents, ours, strict=True):
+        engine = (((row, column), heading) if row >= 0 else None, state, arrival if arrival >= 0 else None)
+        if engine != (agent.current_configuration, agent.state, agent.arrival_time):
+            raise Disagreement(
+                f"at tick {env._elapsed_steps}, Flatland has train {agent.handle} {agent.state.name} at "
+                f"{agent.current_configuration}, the engine {TrainState(state).name} at {engine[0]}"
+            )

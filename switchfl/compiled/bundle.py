@@ -1,0 +1,212 @@
+"""Named arrays and counters that compiled code reaches through one pointer.
+
+A named tuple of arrays is copied and reference-counted at every numba call, which costs more than
+a tick of the engine. A `Bundle` keeps the addresses of its fields in a small header instead. Python
+owns the memory, and sees the same values.
+"""
+
+import hashlib
+import operator
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
+from numba.core.typing import templates
+from numba.extending import NativeValue, models, register_model, unbox
+from numba.np import arrayobj
+
+_WORD = ir.IntType(64)
+
+
+def records(**fields: Any) -> np.dtype:
+    """A record type whose fields read as attributes, with or without the compiler."""
+    spec = [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()]
+    return np.dtype((np.record, np.dtype(spec, align=True)))
+
+
+def table(dtype: Any, ndim: int = 1) -> types.Array:
+    """The compiled type of a C-contiguous array, as in `Annotated[np.ndarray, table(np.int32)]`."""
+    return types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C")
+
+
+class _Field(NamedTuple):
+    slot: int
+    kind: types.Type
+
+
+class BundleType(types.Type):
+    def __init__(self, name: str, fields: dict[str, _Field]) -> None:
+        self.fields = fields
+        super().__init__(f"{name}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:8]}")
+
+
+class _ShelfType(types.Type):
+    def __init__(self, item: BundleType) -> None:
+        self.item = item
+        super().__init__(f"Shelf_{item.name}")
+
+
+class Bundle:
+    """Base class: annotate fields as `int`, as another `Bundle`, or as an annotated array.
+
+    Kernels read every field, and may assign the `int` and `Bundle` ones. Python does not see a
+    `Bundle` that a kernel assigned, and must keep it alive.
+    """
+
+    _numba_type_: ClassVar[BundleType]
+    _slots: ClassVar[int]
+
+    def __init_subclass__(cls) -> None:
+        fields, cls._slots = {}, 0
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            if name.startswith("_"):
+                continue
+            if hint is int:
+                kind = types.int64
+                setattr(cls, name, _counter(cls._slots))
+            else:
+                kind = get_args(hint)[1] if get_origin(hint) is Annotated else hint._numba_type_
+            fields[name] = _Field(cls._slots, kind)
+            cls._slots += 1 + getattr(kind, "ndim", 0)
+        cls._numba_type_ = BundleType(cls.__name__, fields)
+
+    def __init__(self, **values: Any) -> None:
+        self.__setstate__(values)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        slot, kind = self._numba_type_.fields.get(name, (0, None))
+        if isinstance(kind, types.Array):
+            if not value.flags.c_contiguous or table(value.dtype, value.ndim) != kind:
+                raise TypeError(f"{type(self).__name__}.{name} must be a C-contiguous {kind}")
+            for offset, word in enumerate((value.ctypes.data, *value.shape)):
+                self._header[slot + offset] = word
+        elif isinstance(kind, BundleType):
+            self._header[slot] = value._address
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._numba_type_.fields if hasattr(self, name)}
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        header = np.zeros(self._slots, np.int64)
+        self._header, self._address = header.data, header.ctypes.data
+        for name, value in values.items():
+            setattr(self, name, value)
+
+
+def _counter(slot: int) -> property:
+    def read(bundle: Bundle) -> int:
+        return bundle._header[slot]
+
+    def write(bundle: Bundle, value: int) -> None:
+        bundle._header[slot] = value
+
+    return property(read, write)
+
+
+_Item = TypeVar("_Item", bound=Bundle)
+
+
+class Shelf(Generic[_Item]):
+    """A fixed, non-empty list of bundles of one class, which kernels can index and measure."""
+
+    def __init__(self, items: Iterable[_Item]) -> None:
+        self._items = list(items)
+        self._header = np.array([len(self._items), *(item._address for item in self._items)], np.int64)
+        self._address = self._header.ctypes.data
+        self._numba_type_ = _ShelfType(self._items[0]._numba_type_)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: int) -> _Item:
+        return self._items[index]
+
+    def __iter__(self) -> Iterator[_Item]:
+        return iter(self._items)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shelf, (self._items,)
+
+
+@register_model(BundleType)
+@register_model(_ShelfType)
+class _HeaderModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: types.Type) -> None:
+        super().__init__(manager, kind, _WORD.as_pointer())
+
+
+@unbox(BundleType)
+@unbox(_ShelfType)
+def _unbox_header(kind: types.Type, obj: Any, c: Any) -> NativeValue:
+    address = c.pyapi.object_getattr_string(obj, "_address")
+    header = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    c.pyapi.decref(address)
+    return NativeValue(header)
+
+
+@templates.infer_getattr
+class _BundleFields(templates.AttributeTemplate):
+    key = BundleType
+
+    def generic_resolve(self, bundle: BundleType, name: str) -> types.Type | None:
+        return bundle.fields[name].kind if name in bundle.fields else None
+
+
+@lower_getattr_generic(BundleType)
+def _read_field(context: Any, builder: Any, bundle: BundleType, header: Any, name: str) -> Any:
+    slot, kind = bundle.fields[name]
+    if not isinstance(kind, types.Array):
+        word = builder.load(cgutils.gep_inbounds(builder, header, slot))
+        return builder.inttoptr(word, _WORD.as_pointer()) if isinstance(kind, BundleType) else word
+    address, *shape = words = [
+        builder.load(cgutils.gep_inbounds(builder, header, slot + offset)) for offset in range(1 + kind.ndim)
+    ]
+    for word in words:  # Kernels never swap an array, so LLVM may keep these in registers.
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    array = context.make_array(kind)(context, builder)
+    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for extent in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], extent))
+    arrayobj.populate_array(array, builder.inttoptr(address, array.data.type), shape, strides, strides[-1], None)
+    return array._getvalue()
+
+
+@lower_setattr_generic(BundleType)
+def _write_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    slot, kind = signature.args[0].fields[name]
+    if isinstance(kind, types.Array):
+        raise numba.TypingError(f"a kernel can fill the array '{name}', but not replace it")
+    value = context.cast(builder, args[1], signature.args[1], kind)
+    word = builder.ptrtoint(value, _WORD) if isinstance(kind, BundleType) else value
+    builder.store(word, cgutils.gep_inbounds(builder, args[0], slot))
+
+
+@templates.infer_global(operator.getitem)
+class _ShelfItem(templates.AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        shelf, index = args
+        if isinstance(shelf, _ShelfType) and isinstance(index, types.Integer):
+            return shelf.item(shelf, types.int64)
+        return None
+
+
+@lower_builtin(operator.getitem, _ShelfType, types.int64)
+def _read_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = builder.load(builder.gep(args[0], [builder.add(args[1], _WORD(1))]))
+    return builder.inttoptr(address, _WORD.as_pointer())
+
+
+@templates.infer_global(len)
+class _ShelfLength(templates.AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        return types.int64(*args) if isinstance(args[0], _ShelfType) else None
+
+
+@lower_builtin(len, _ShelfType)
+def _read_length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(args[0])

@@ -1,0 +1,84 @@
+"""The `kernel` decorator and its disk cache.
+
+Numba's own cache looks at one source file only, so it serves stale code when a callee in another
+file changes. It also trusts damaged files, and processes can race on its index. Ours keeps one
+checksummed file per signature, named by the sources of every module that the kernel can reach.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import caching, compiler, serialize
+from numba.extending import is_jitted
+
+from ..utils.files import cache_dir, write_atomically
+
+__all__ = ["JIT_ENABLED", "is_jitted", "is_kernel", "kernel"]
+
+JIT_ENABLED = not numba.config.DISABLE_JIT
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_CHECKSUM_BYTES = 32
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` on first use, without the interpreter lock, and keep the code on disk."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if JIT_ENABLED:
+        compiled._cache = _KernelCache(function)
+    return compiled
+
+
+def is_kernel(function: Any) -> bool:
+    return isinstance(getattr(function, "_cache", None), _KernelCache)
+
+
+@functools.cache
+def _source_digest(module_name: str) -> bytes:
+    sources, pending = {}, [module_name]
+    while pending:
+        module = sys.modules[pending.pop()]
+        sources[module.__name__] = Path(str(module.__file__)).read_bytes()
+        used = {getattr(value, "__module__", None) for value in list(vars(module).values())}
+        pending += [name for name in used - sources.keys() if str(name).startswith("switchfl")]
+    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("switchfl").warning("Compiling with numba; the code is cached for later runs.")
+
+
+class _KernelCache(caching.NullCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._module, self._name = function.__module__, function.__qualname__
+
+    def _path(self, signature: Any, target_context: Any) -> Path:
+        machine = (sys.version, numba.__version__, target_context.codegen().magic_tuple())
+        key = repr((self._module, signature, machine)).encode() + _source_digest(self._module)
+        return cache_dir() / "kernels" / f"{self._name}-{hashlib.sha256(key).hexdigest()[:24]}"
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        with contextlib.suppress(OSError):
+            stored = self._path(sig, target_context).read_bytes()
+            checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if hashlib.sha256(code).digest() == checksum:
+                return compiler.CompileResult._rebuild(target_context, *pickle.loads(code))
+        _announce_compiling()
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:
+            return
+        code = serialize.dumps(cres._reduce())
+        # A read-only or full cache costs time, nothing else.
+        with contextlib.suppress(OSError):
+            write_atomically(self._path(sig, cres.target_context), hashlib.sha256(code).digest() + code)

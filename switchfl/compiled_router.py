@@ -1,0 +1,77 @@
+"""Routers that run inside the engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, kernel, table
+from .engine.dice import roll
+from .engine.episode import act, start
+from .engine.state import Episode, Setup, World
+from .observer import CompiledObserver
+from .simulation import MASK_TYPE, OBSERVATION_TYPE, Simulation
+
+
+@dataclass(frozen=True)
+class CompiledRouter:
+    """A jitted function that returns 0 or 1 for an exit, or 2 for STOP.
+
+    With an `observer` it is called as `function(observation, mask)`, and without as
+    `function(world, mask)`. If `memory` is given, the bundle that it makes for a world is a third
+    argument. `uses_np_random` seeds numba's `np.random` for each episode, at some microseconds each.
+    """
+
+    function: Callable[..., int]
+    observer: CompiledObserver | None = None
+    memory: Callable[[World], Bundle] | None = None
+    uses_np_random: bool = False
+
+    def __post_init__(self) -> None:
+        if JIT_ENABLED and not is_jitted(self.function):
+            raise TypeError(f"{self.function!r} cannot run inside the engine; decorate it with numba.njit")
+
+    def seat(self, simulation: Simulation) -> "Seat":
+        """Bind the router to a simulation, which must have been made with the router's observer."""
+        view_type = OBSERVATION_TYPE if self.observer else World._numba_type_
+        memory = self.memory(simulation.world) if self.memory else None
+        return Seat(
+            router=Hook(self.function, (view_type, MASK_TYPE), memory),
+            mask=simulation.mask.copy(),
+            sees_world=self.observer is None,
+            uses_np_random=self.uses_np_random,
+        )
+
+    def play(self, simulation: Simulation, seed: int = 0) -> None:
+        """Play the simulation's scenario from start to end. A masked action raises a `ValueError`."""
+        seat = self.seat(simulation)
+        if not play_episode(simulation.episode, simulation.episode.setup, seat, seed):
+            raise simulation.refusal(seat.last_action)
+
+
+class Seat(Bundle):
+    """A router at the controls of one world."""
+
+    router: Hook
+    mask: Annotated[np.ndarray, table(np.bool_)]  # the router's own copy, so that it cannot open an exit
+    sees_world: int
+    uses_np_random: int
+    last_action: int
+
+
+@kernel
+def play_episode(episode: Episode, setup: Setup, seat: Seat, seed: int) -> bool:
+    """Play one episode. False means that it stands at a decision where `seat.last_action` is masked."""
+    start(episode, setup, seed)
+    if seat.uses_np_random:
+        np.random.seed(roll(episode.world.dice, 2**31))  # noqa: NPY002  # numba's own, and one for each thread
+    while not episode.over:
+        seat.mask[0], seat.mask[1], seat.mask[2] = episode.mask[0], episode.mask[1], True
+        if seat.sees_world:
+            seat.last_action = call(seat.router, episode.world, seat.mask)
+        else:
+            seat.last_action = call(seat.router, episode.observation, seat.mask)
+        if not act(episode, seat.last_action):
+            return False
+    return True

@@ -1,0 +1,63 @@
+"""Finds the trains that can never move on, whatever the switches decide."""
+
+import numpy as np
+
+from ..compiled import kernel
+from .signalling import is_departure, leads_to_target, oncoming_behind_exit, oncoming_on_line
+from .state import Episode, TrainState, World
+from .timing import moves_left
+
+
+@kernel
+def mark_stuck_trains(episode: Episode) -> None:
+    """Between ticks, set `stuck` on the largest group of trains that wait only for each other.
+
+    Every standing train is suspected at first. One that does not wait for a suspect is cleared,
+    until none can be.
+    """
+    world, suspects, count = episode.world, episode.movers, 0
+    for index in range(world.awake_count):
+        train = world.trains[world.awake[index]]
+        standing = train.state != TrainState.MOVING and not train.asleep
+        if standing and not train.stuck:
+            _set_stuck(world, train, True)
+            suspects[count] = world.awake[index]
+            count += 1
+    before = count + 1
+    while 0 < count < before:
+        before, count = count, 0
+        for index in range(before):
+            train = world.trains[suspects[index]]
+            if _waits_for_stuck(world, train):
+                suspects[count] = suspects[index]
+                count += 1
+            else:
+                _set_stuck(world, train, False)
+
+
+@kernel
+def _set_stuck(world: World, train: np.record, stuck: bool) -> None:
+    train.stuck = stuck
+    if train.line >= 0:
+        world.reservations[train.line].stuck_holders += 1 if stuck else -1
+
+
+@kernel
+def _waits_for_stuck(world: World, train: np.record) -> bool:
+    nodes = world.track.nodes
+    entry = nodes[train.node].ahead[train.exit] if train.node >= 0 else train.start
+    if entry < 0:
+        return True
+    node = nodes[entry]
+    occupant = world.resources[node.resource].occupant
+    if occupant >= 0 and world.trains[occupant].stuck:
+        # A full loop with no switch on it turns as a whole.
+        return not (world.track.lines[node.line].circular and node.next_switch < 0)
+    if is_departure(world, train):
+        return node.ahead[0] < 0 or oncoming_on_line(world, entry, True)
+    if node.switch < 0 or moves_left(world, train, entry) == 0:
+        return False
+    for exit in range(node.exits):
+        if leads_to_target(world, train, entry, exit) and not oncoming_behind_exit(world, train, entry, exit, True):
+            return False
+    return True

@@ -1,0 +1,65 @@
+"""Intermediate stops: serving them, and what Flatland charges for them."""
+
+import numpy as np
+
+from ..compiled import kernel
+from .state import Episode, TrainState, World
+from .timing import route_table_after, stop_after
+
+_UNSERVED_PENALTY = 1.0
+_PENALTY_PER_TICK_LATE = 0.2
+_PENALTY_PER_TICK_EARLY = 0.5
+
+
+@kernel
+def note_platforms(episode: Episode) -> None:
+    """After a tick: record visits to platforms, and hold trains that have reached their next stop."""
+    world = episode.world
+    for index in range(world.awake_count):
+        train = world.trains[world.awake[index]]
+        for number in range(train.first_platform, train.end_platform):
+            platform = episode.platforms[number]
+            if train.node >= 0 and platform.node == train.node:
+                _stand_at(world, train, platform)
+            elif platform.entered >= 0:
+                stop = world.timetable.stops[platform.stop]
+                early = _PENALTY_PER_TICK_EARLY * max(stop.earliest_departure - world.tick, 0)
+                platform.best_visit = min(platform.best_visit, _lateness(world, platform) + early)
+                platform.entered = -1
+        if train.state == TrainState.STOPPED:
+            train.must_stop = False
+
+
+@kernel
+def _stand_at(world: World, train: np.record, platform: np.record) -> None:
+    if platform.entered < 0:
+        platform.entered = world.tick
+    if train.state == TrainState.STOPPED:
+        platform.stopped = True
+    next_stop = stop_after(world, train, train.stop, train.node)
+    while train.stop != next_stop:
+        served = world.timetable.stops[train.stop]
+        train.dwell_until = max(train.dwell_until, served.earliest_departure - 1)
+        train.stop, train.must_stop = served.following, True
+    train.route_table = route_table_after(world, train, next_stop)
+
+
+@kernel
+def _lateness(world: World, platform: np.record) -> float:
+    return _PENALTY_PER_TICK_LATE * max(platform.entered - world.timetable.stops[platform.stop].latest_arrival, 0)
+
+
+@kernel
+def stop_penalties(episode: Episode, train: np.record) -> float:
+    """Flatland charges for each stop's best visit, among the platforms where the train ever stood."""
+    total, best = 0.0, np.inf
+    for number in range(train.first_platform, train.end_platform):
+        platform = episode.platforms[number]
+        if platform.stopped:
+            best = min(best, platform.best_visit)
+            if platform.entered >= 0:
+                best = min(best, _lateness(episode.world, platform))
+        if number + 1 == train.end_platform or episode.platforms[number + 1].stop != platform.stop:
+            total += _UNSERVED_PENALTY if best == np.inf else best
+            best = np.inf
+    return total

@@ -1,0 +1,78 @@
+"""Distances, running times and delays."""
+
+import numpy as np
+
+from ..compiled import kernel
+from .state import UNREACHABLE, TrainState, World
+
+
+@kernel
+def position(train: np.record) -> int:
+    """The node that a train is on, or will start on."""
+    return train.node if train.node >= 0 else train.start
+
+
+@kernel
+def moves_left(world: World, train: np.record, node: int) -> int:
+    """The train's shortest way from `node` to its target, by way of its remaining stops."""
+    return world.timetable.distances[train.route_table, node] if node >= 0 else UNREACHABLE
+
+
+@kernel
+def moves_by_exit(world: World, train: np.record, entry: int, exit: int) -> int:
+    """The train's shortest way from the switch node `entry` if it takes `exit`."""
+    distances, ahead = world.timetable.distances, world.track.nodes[entry].ahead[exit]
+    if distances[train.route_table, entry] == 0:
+        return 0
+    table = train.route_table
+    if train.stop >= 0:
+        table = route_table_after(world, train, stop_after(world, train, train.stop, entry))
+    return min(distances[table, ahead] + 1, UNREACHABLE) if ahead >= 0 else UNREACHABLE
+
+
+@kernel
+def route_table_after(world: World, train: np.record, next_stop: int) -> int:
+    """The row of `distances` that a train follows once `next_stop` (-1 for none) is its next stop."""
+    return world.timetable.stops[next_stop].route_table if next_stop >= 0 else train.target_table
+
+
+@kernel
+def stop_after(world: World, train: np.record, next_stop: int, node: int) -> int:
+    """A train's next stop once it has been on `node`: a later one if it serves `next_stop` there."""
+    timetable = world.timetable
+    for number in range(train.first_platform, train.end_platform):
+        platform = timetable.platforms[number]
+        if platform.stop == next_stop and platform.node == node:
+            following = timetable.stops[next_stop].following
+            if timetable.distances[route_table_after(world, train, following), node] < UNREACHABLE:
+                next_stop = following
+    return next_stop
+
+
+@kernel
+def running_time(train: np.record, moves: int, progress: int) -> int:
+    """The ticks that `moves` take at the train's speed, with `progress` made in the first cell."""
+    length = moves * train.cell_length - progress
+    return length if train.speed == 1 else (length + train.speed - 1) // train.speed
+
+
+@kernel
+def delay(world: World, train: np.record) -> int:
+    """Expected or actual arrival minus latest arrival. A train with no way to its target has no running time."""
+    if train.state == TrainState.DONE:
+        return train.arrival - train.latest_arrival
+    moves = moves_left(world, train, position(train))
+    arrival = max(world.tick, train.dwell_until if train.node >= 0 else train.earliest_departure)
+    if moves < UNREACHABLE:
+        arrival += running_time(train, moves, train.progress)
+    if train.stop >= 0:
+        arrival = max(arrival, world.timetable.stops[train.stop].earliest_finish)
+    return arrival - train.latest_arrival
+
+
+@kernel
+def total_delay(world: World) -> int:
+    total = 0
+    for handle in range(world.train_count):
+        total += delay(world, world.trains[handle])
+    return total

@@ -1,0 +1,158 @@
+"""What a switch sees."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+
+from .compiled import Bundle, kernel
+from .engine.signalling import broken_on_line, oncoming_holders, oncoming_train
+from .engine.state import UNREACHABLE, World
+from .engine.timing import delay, moves_by_exit
+from .scenario import MAX_SIDE
+
+if TYPE_CHECKING:
+    from .switch_env import ASyncSwitchEnv
+
+VERY_LATE_TICKS = 10
+_MOST_PORTS = 4
+_REDUCED_SIZE = 7
+
+
+class Observer(ABC):
+    """Subclass this for your own observation in `ASyncSwitchEnv`.
+
+    `env.world` is the engine's present state, and `env.rail_env` the same as a stock `RailEnv`.
+    """
+
+    @abstractmethod
+    def observation_space(self, env: ASyncSwitchEnv, switch: str) -> spaces.Space[Any]: ...
+
+    @abstractmethod
+    def observe(self, env: ASyncSwitchEnv, switch: str) -> tuple[Any, dict[str, Any]]:
+        """The observation, and entries for the switch's info. The env adds the action mask itself."""
+
+
+class CompiledObserver(Observer):
+    """An observer that every interface can use: a jitted function that fills a float32 vector.
+
+    The function is `function(world, out)`, or `function(world, out, memory)` if `memory` returns a
+    bundle. It describes the pending decision, and returns 0. An idle switch sees zeros.
+    """
+
+    size: int
+    low: float = -np.inf
+    high: float = np.inf
+    function: Callable[..., int]
+
+    def memory(self, world: World) -> Bundle | None:
+        """Scratch space for one world. It can be sized by the lengths of that world's arrays."""
+        return None
+
+    def space(self) -> spaces.Box:
+        return spaces.Box(self.low, self.high, (self.size,), np.float32)
+
+    def observation_space(self, env: ASyncSwitchEnv, switch: str) -> spaces.Space[Any]:
+        return self.space()
+
+    def observe(self, env: ASyncSwitchEnv, switch: str) -> tuple[Any, dict[str, Any]]:
+        deciding = env.switch_index[switch] == env.world.switch
+        return env.simulation.observation.copy() if deciding else np.zeros(self.size, np.float32), {}
+
+
+@kernel
+def _port_is_free(world: World, node: int, active: int) -> bool:
+    """Whether the track from `node`, the first behind a port, is free of oncoming and broken trains."""
+    if node < 0:
+        return True
+    line = world.track.nodes[node].line
+    oncoming = oncoming_holders(world, line, False)
+    if active >= 0 and world.trains[active].line == world.track.lines[line].reverse:
+        oncoming -= 1
+    # A diamond lies in the middle of its lines, where only the trains ahead count.
+    if oncoming > 0 and node != world.track.lines[line].first:
+        oncoming = oncoming_train(world, node, False, active) >= 0
+    return not oncoming and not broken_on_line(world, node)
+
+
+@kernel
+def describe_switch(world: World, number: int, slots: int, out: np.ndarray) -> None:
+    """Write a switch's standard observation with room for `slots` ports. Spare slots hold -1."""
+    switch = world.track.switches[number]
+    active = world.train if number == world.switch else -1
+    out[0], out[1] = switch.row, switch.column
+    for index in range(2, 2 + 4 * slots):
+        out[index] = -1
+    for port in range(switch.ports):
+        out[2 + port] = _port_is_free(world, switch.behind[port], active)
+    if active >= 0:
+        train, port = world.trains[active], world.track.nodes[world.entry].port
+        row, column = train.target_row, train.target_column
+        if train.stop >= 0:
+            row, column = world.timetable.stops[train.stop].row, world.timetable.stops[train.stop].column
+        out[2 + slots + 2 * port], out[3 + slots + 2 * port] = row, column
+        lateness = delay(world, train)
+        out[2 + 3 * slots + port] = (lateness > 0) + (lateness > VERY_LATE_TICKS)
+
+
+@kernel
+def _observe_standard(world: World, out: np.ndarray) -> int:
+    describe_switch(world, world.switch, _MOST_PORTS, out)
+    return 0
+
+
+@kernel
+def describe_and_reduce(world: World, number: int, out: np.ndarray) -> None:
+    """Write a switch's standard observation, followed by its `reduced_obs`."""
+    ports = world.track.switches[number].ports
+    describe_switch(world, number, ports, out)
+    port = world.track.nodes[world.entry].port if number == world.switch else -1
+    flags = 0
+    for each in range(ports):
+        flags += out[2 + each] << each
+    at, slot = 2 + 4 * ports, max(port, 0)
+    out[at], out[at + 1], out[at + 2], out[at + 3] = out[0], out[1], port, flags
+    out[at + 4], out[at + 5] = out[2 + ports + 2 * slot], out[3 + ports + 2 * slot]
+    out[at + 6] = out[2 + 3 * ports + slot]
+
+
+class StandardObserver(CompiledObserver):
+    """The switch's cell, a free flag for each port, and the train's target and delay level at its port.
+
+    In `ASyncSwitchEnv` it is an integer vector sized by the switch's ports, and the info holds
+    `reduced_obs`: (row, column, in-port, the flags as bits, target row, target column, delay level).
+    Elsewhere it is laid out for four ports.
+    """
+
+    size, low, high = 2 + 4 * _MOST_PORTS, -1, MAX_SIDE
+    function = staticmethod(_observe_standard)
+
+    def observation_space(self, env: ASyncSwitchEnv, switch: str) -> spaces.Space[Any]:
+        ports, corner = len(env.switch(switch).ports), [side - 1 for side in env.network.grid.shape]
+        low = [0, 0] + [0] * ports + [-1] * 3 * ports
+        return spaces.Box(np.array(low), np.array(corner + [1] * ports + corner * ports + [2] * ports), dtype=np.int64)
+
+    def observe(self, env: ASyncSwitchEnv, switch: str) -> tuple[Any, dict[str, Any]]:
+        number = env.switch_index[switch]
+        size = 2 + 4 * len(env.switches[number].ports)
+        both = np.empty(size + _REDUCED_SIZE, np.int64)
+        describe_and_reduce(env.world, number, both)
+        return both[:size], {"reduced_obs": tuple(both.tolist()[size:])}
+
+
+@kernel
+def observe_distances(world: World, out: np.ndarray) -> int:
+    for exit in range(2):
+        out[exit] = moves_by_exit(world, world.trains[world.train], world.entry, exit)
+    return 0
+
+
+class DistanceObserver(CompiledObserver):
+    """The moves to the train's target by each exit, or 2^30 where there is no way."""
+
+    size, low, high = 2, 0, UNREACHABLE
+    function = staticmethod(observe_distances)

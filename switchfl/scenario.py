@@ -1,0 +1,227 @@
+"""A scenario: everything that fixes an episode except the routing."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import os
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from .cells import DIAMOND, STANDARD_CELLS
+
+if TYPE_CHECKING:
+    from .engine.state import Setup
+    from .network import RailNetwork
+    from .utils.flatland_compat import RailEnv
+
+MAX_SIDE = 2_000
+MAX_RAIL_CELLS = 250_000
+MAX_TRAINS = 20_000
+MAX_HORIZON = 100_000
+MAX_PLATFORMS = 200_000
+MAX_BREAKDOWNS = 2_000_000
+MAX_TIME = 10**9
+
+Place = tuple[int, int, int]
+"""Row, column and heading (0 to 3: north, east, south, west)."""
+
+
+class ScenarioError(ValueError):
+    """A scenario is invalid, past a limit, or needs something that the engine cannot reproduce."""
+
+
+class Stop(NamedTuple):
+    """An intermediate stop, served at any one of its platforms."""
+
+    platforms: tuple[Place, ...]
+    earliest_departure: int
+    latest_arrival: int
+
+
+class Train(NamedTuple):
+    """One journey. The train has arrived on entering any of its `targets`."""
+
+    start: Place
+    targets: tuple[Place, ...]
+    earliest_departure: int
+    latest_arrival: int
+    speed: Fraction = Fraction(1)
+    stops: tuple[Stop, ...] = ()
+
+
+class Breakdown(NamedTuple):
+    """The train cannot move on `duration` ticks, of which `tick` is the first."""
+
+    tick: int
+    train: int
+    duration: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """Plain immutable data: the map, the trains, the horizon and the breakdown schedule.
+
+    Two scenarios are equal when their `content_hash` is. `notes` says what a loader had to derive,
+    and is no part of the content.
+    """
+
+    grid: np.ndarray
+    trains: tuple[Train, ...]
+    horizon: int
+    level_free: tuple[tuple[int, int], ...] = ()
+    breakdowns: tuple[Breakdown, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        grid = checked_grid(self.grid)
+        check_size(len(self.trains), self.horizon)
+        vars(self).update(
+            grid=grid,
+            trains=tuple(self.trains),
+            horizon=int(self.horizon),
+            level_free=tuple(sorted({(int(row), int(column)) for row, column in self.level_free})),
+            breakdowns=tuple(sorted(self.breakdowns)),
+            notes=tuple(self.notes),
+        )
+        _check_level_free(self)
+        _check_trains(self)
+        _check_breakdowns(self)
+
+    @classmethod
+    def from_rail_env(cls, env: RailEnv) -> Scenario:
+        """Capture the episode that a freshly reset `RailEnv` would play. The env is left untouched."""
+        from .bridge.capture import capture
+
+        return capture(env)
+
+    def to_rail_env(self) -> RailEnv:
+        """A fresh stock `RailEnv`, already reset, that plays this scenario with its breakdowns."""
+        from .bridge.export import to_rail_env
+
+        return to_rail_env(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the scenario in SwitchFL's own format: versioned, gzipped JSON."""
+        from .scenario_file import save
+
+        save(self, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Scenario:
+        """Read a scenario file. No code from the file is run."""
+        from .scenario_file import load
+
+        return load(path)
+
+    @cached_property
+    def content_hash(self) -> str:
+        from .scenario_file import canonical_json
+
+        return hashlib.sha256(canonical_json(self)).hexdigest()
+
+    @cached_property
+    def network(self) -> RailNetwork:
+        """The map as a graph of switches and lines, shared by all scenarios on that map."""
+        from .network import RailNetwork
+
+        return RailNetwork.of(self.grid, self.level_free)
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The scenario as the engine's arrays."""
+        from .engine.setup import build_setup
+
+        return build_setup(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and self.content_hash == other.content_hash
+
+    def __hash__(self) -> int:
+        return hash(self.content_hash)
+
+    def __repr__(self) -> str:
+        height, width = self.grid.shape
+        return f"Scenario({width}x{height}, {len(self.trains)} trains, horizon {self.horizon}, {self.content_hash:.12})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scenario, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Scenario:
+        return self
+
+
+def check_map_size(height: int, width: int) -> None:
+    if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
+        raise ScenarioError(f"the map is {width}x{height}; each side must be 1 to {MAX_SIDE:,} cells")
+
+
+def check_size(trains: int, horizon: int = 1) -> None:
+    if trains < 1:
+        raise ScenarioError("there are no trains; at least one train is needed")
+    if trains > MAX_TRAINS:
+        raise ScenarioError(f"there are {trains:,} trains; the limit is {MAX_TRAINS:,}")
+    if not 1 <= horizon <= MAX_HORIZON:
+        raise ScenarioError(f"the horizon is {horizon} ticks; it must be 1 to {MAX_HORIZON:,}")
+
+
+def checked_grid(cells: Any) -> np.ndarray:
+    """A read-only copy of a grid that holds only Flatland's standard cells."""
+    grid = np.asarray(cells)
+    if grid.ndim != 2 or grid.dtype.kind not in "iu":
+        raise ScenarioError("the grid must be a two-dimensional array of integers")
+    check_map_size(*grid.shape)
+    codes = grid[grid != 0]
+    if codes.size > MAX_RAIL_CELLS:
+        raise ScenarioError(f"the map has {codes.size:,} rail cells; the limit is {MAX_RAIL_CELLS:,}")
+    if odd := set(codes.tolist()) - STANDARD_CELLS:
+        row, column = np.argwhere(grid == min(odd))[0]
+        raise ScenarioError(f"cell ({row}, {column}) has code {min(odd)}, which is none of Flatland's standard cells")
+    return np.frombuffer(grid.astype(np.uint16).tobytes(), np.uint16).reshape(grid.shape)
+
+
+def _check_level_free(scenario: Scenario) -> None:
+    height, width = scenario.grid.shape
+    for row, column in scenario.level_free:
+        if not (0 <= row < height and 0 <= column < width) or scenario.grid[row, column] != DIAMOND:
+            raise ScenarioError(f"the level-free cell ({row}, {column}) is not a crossing")
+
+
+def _check_trains(scenario: Scenario) -> None:
+    height, width = scenario.grid.shape
+    platforms = sum(len(stop.platforms) for train in scenario.trains for stop in train.stops)
+    if platforms > MAX_PLATFORMS:
+        raise ScenarioError(f"the stops have {platforms:,} platforms in all; the limit is {MAX_PLATFORMS:,}")
+    for handle, train in enumerate(scenario.trains):
+        if not isinstance(train.speed, Fraction | int) or not 0 < train.speed.numerator <= train.speed.denominator:
+            raise ScenarioError(f"train {handle} has speed {train.speed}; it must be a Fraction above 0, at most 1")
+        places = [train.start, *train.targets]
+        times = [train.earliest_departure, train.latest_arrival]
+        for stop in train.stops:
+            places += stop.platforms
+            times += [stop.earliest_departure, stop.latest_arrival]
+        if not train.targets or not all(stop.platforms for stop in train.stops):
+            raise ScenarioError(f"train {handle} has no target, or a stop with no platform")
+        for row, column, heading in places:
+            if not (0 <= row < height and 0 <= column < width and 0 <= heading < 4):
+                raise ScenarioError(f"train {handle} names ({row}, {column}) heading {heading}, which is off the map")
+        if not all(scenario.grid[row, column] for row, column, _ in train.targets):
+            raise ScenarioError(f"train {handle} has a target on a cell with no track")
+        if not all(isinstance(time, int | np.integer) and abs(time) <= MAX_TIME for time in times):
+            raise ScenarioError(f"train {handle} has a time that is no whole number of at most {MAX_TIME:,} ticks")
+
+
+def _check_breakdowns(scenario: Scenario) -> None:
+    if len(scenario.breakdowns) > MAX_BREAKDOWNS:
+        raise ScenarioError(f"there are {len(scenario.breakdowns):,} breakdowns; the limit is {MAX_BREAKDOWNS:,}")
+    working_from = [1] * len(scenario.trains)
+    for tick, train, duration in scenario.breakdowns:
+        if not (0 <= train < len(working_from) and 1 <= tick <= scenario.horizon and 1 <= duration <= MAX_TIME):
+            raise ScenarioError(f"the breakdown of train {train} at tick {tick} for {duration} ticks is out of range")
+        if tick < working_from[train]:
+            raise ScenarioError(f"train {train} breaks down at tick {tick}, while it is still broken down")
+        working_from[train] = tick + duration

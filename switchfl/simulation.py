@@ -1,0 +1,206 @@
+"""One world of the engine, driven from Python. The public interfaces are built on it."""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .compiled import Hook, table
+from .engine import episode as kernels
+from .engine.deadlock import mark_stuck_trains
+from .engine.scoring import write_outcome
+from .engine.state import (
+    ACTIONS,
+    OUTCOME,
+    PLATFORM,
+    RESERVATION,
+    RESOURCE,
+    STOP,
+    TRAIN,
+    TRANSITION,
+    Closure,
+    Dice,
+    Episode,
+    World,
+)
+from .scenario import Scenario
+
+if TYPE_CHECKING:
+    from .observer import CompiledObserver
+
+DEPARTURES = ("automatic", "signalled")
+OBSERVATION_TYPE, MASK_TYPE = table(np.float32), table(np.bool_)
+
+CLOSURE_REASONS = {
+    Closure.NO_SUCH_EXIT: "the train has only one exit here",
+    Closure.TRAIN_BROKEN: "the train is broken down",
+    Closure.SWITCH_TAKEN: "another train occupies or enters the switch",
+    Closure.TARGET_UNREACHABLE: "the train's target is unreachable from that exit",
+    Closure.ONCOMING_TRAIN: "the line is reserved by an oncoming train",
+    Closure.BROKEN_TRAIN_AHEAD: "the line is reserved by a broken-down train ahead",
+    Closure.START_TAKEN: "another train occupies or enters the start cell",
+}
+
+
+class Simulation:
+    """Plays any of `scenarios`, one at a time, with the three actions exit 0, exit 1 and STOP.
+
+    It pauses at every *choice*: a decision with an open exit. With `every_decision` it also pauses
+    where only STOP is allowed. `mask` and `observation` are overwritten at each pause.
+    """
+
+    def __init__(
+        self,
+        scenarios: Sequence[Scenario],
+        departures: str = "automatic",
+        observer: CompiledObserver | None = None,
+        *,
+        every_decision: bool = False,
+        keep_transitions: bool = False,
+        keep_choices: bool = False,
+        keep_train_actions: bool = False,
+    ) -> None:
+        if departures not in DEPARTURES:
+            raise ValueError(f"departures must be one of {', '.join(DEPARTURES)}, not {departures!r}")
+        setups = [scenario.setup for scenario in scenarios]
+        trains = max(len(setup.trains) for setup in setups)
+        horizon = max(scenario.horizon for scenario in scenarios)
+        self.scenario = scenarios[0]
+        self.world = World(
+            trains=np.zeros(trains, TRAIN),
+            resources=np.zeros(max(setup.track.resource_count for setup in setups), RESOURCE),
+            reservations=np.zeros(max(len(setup.track.lines) for setup in setups), RESERVATION),
+            awake=np.zeros(trains, np.int32),
+            closures=np.zeros(2, np.int8),
+            dice=Dice(),
+            signalled_departures=departures == "signalled",
+        )
+        self.mask = np.arange(ACTIONS) == STOP
+        self.observation = np.zeros(observer.size if observer else 0, np.float32)
+        self.episode = Episode(
+            world=self.world,
+            platforms=np.zeros(max(len(setup.timetable.platforms) for setup in setups), PLATFORM),
+            movers=np.zeros(trains, np.int32),
+            granted=np.zeros(trains, np.int32),
+            mask=self.mask,
+            observation=self.observation,
+            open_transitions=np.zeros(trains * keep_transitions, TRANSITION),
+            closed_transitions=np.zeros(trains * keep_transitions, TRANSITION),
+            choice_log=np.zeros(trains * horizon * keep_choices, np.int8),
+            action_log=np.zeros((horizon * keep_train_actions, trains), np.int8),
+            observer=Hook(),
+            every_decision=every_decision,
+            over=True,
+        )
+        self._bind(self.scenario)
+        if observer:
+            types = (World._numba_type_, OBSERVATION_TYPE)
+            self.episode.observer = Hook(observer.function, types, observer.memory(self.world))
+
+    def _bind(self, scenario: Scenario) -> None:
+        setup, world = scenario.setup, self.world
+        needed_and_held = (
+            (len(setup.trains), len(world.trains)),
+            (setup.track.resource_count, len(world.resources)),
+            (len(setup.track.lines), len(world.reservations)),
+            (len(setup.timetable.platforms), len(self.episode.platforms)),
+            (scenario.horizon, len(self.episode.action_log) or scenario.horizon),
+        )
+        if any(needed > held for needed, held in needed_and_held):
+            raise ValueError("this scenario is larger than those that the simulation was made for")
+        self.scenario, self.episode.setup, world.track, world.timetable = scenario, setup, setup.track, setup.timetable
+
+    def reset(self, scenario: Scenario | None = None, seed: int = 0) -> None:
+        """Begin `scenario`, or the same one again, and run to the first pause. `seed` seeds `world.dice`."""
+        if scenario is not None:
+            self._bind(scenario)
+        kernels.start(self.episode, self.episode.setup, seed)
+
+    def act(self, action: int) -> None:
+        """Answer the pending decision and run to the next pause. A masked action raises and changes nothing."""
+        if not kernels.act(self.episode, operator.index(action)):
+            raise self.refusal(action)
+
+    def refusal(self, action: int) -> Exception:
+        """The error that explains why `action` is not allowed now."""
+        if self.over:
+            return RuntimeError("the episode is over, or has not begun; call reset()")
+        return masked_action(self.scenario, self.world, action, self.why_closed(action))
+
+    def why_closed(self, action: int) -> str:
+        if action not in range(STOP):
+            return "the actions are 0 and 1 for the exits, and 2 for STOP"
+        return CLOSURE_REASONS[Closure(self.world.closures[action])]
+
+    @property
+    def over(self) -> bool:
+        return bool(self.episode.over)
+
+    @property
+    def choices(self) -> np.ndarray:
+        """The action taken at each choice so far. Needs `keep_choices`."""
+        return self.episode.choice_log[: self.episode.choices].copy()
+
+    @property
+    def train_actions(self) -> np.ndarray:
+        """The Flatland actions sent so far, ticks x trains, read-only. Needs `keep_train_actions`."""
+        actions = self.episode.action_log[: self.world.tick, : self.world.train_count]
+        actions.flags.writeable = False
+        return actions
+
+    def places(self) -> np.ndarray:
+        """Row, column and heading of each train, or -1 for those off the map."""
+        node = self.world.trains["node"][: self.world.train_count]
+        nodes = self.world.track.nodes[node]
+        return np.where(node >= 0, [nodes["row"], nodes["column"], nodes["heading"]], -1).T
+
+    def deadlocked_trains(self) -> list[int]:
+        """The trains on the map that can never move on, as of now."""
+        # The engine looks only every few ticks, and asking must not change what observers see.
+        episode = copy.copy(self.episode)
+        episode.world, episode.movers = copy.deepcopy(self.world), episode.movers.copy()
+        mark_stuck_trains(episode)
+        trains = episode.world.trains[: self.world.train_count]
+        return np.flatnonzero(trains["stuck"] & (trains["node"] >= 0)).tolist()
+
+    def outcome(self) -> Any:
+        """The episode's figures so far, as one record of `OUTCOME`."""
+        outcomes = np.zeros(1, OUTCOME)
+        write_outcome(self.episode, outcomes, 0)
+        return outcomes[0]
+
+
+def masked_action(scenario: Scenario, world: World, action: Any, reason: str) -> ValueError:
+    switch = scenario.network.switches[world.switch].name
+    return ValueError(f"{switch} cannot take action {action} for train {world.train} at tick {world.tick}: {reason}")
+
+
+def as_scenarios(scenarios: Scenario | Sequence[Scenario]) -> list[Scenario]:
+    scenarios = [scenarios] if isinstance(scenarios, Scenario) else list(scenarios)
+    if not scenarios:
+        raise ValueError("at least one scenario is needed")
+    for scenario in scenarios:
+        if not isinstance(scenario, Scenario):
+            raise TypeError(f"expected a Scenario, not {type(scenario).__name__}; see Scenario.from_rail_env")
+    return scenarios
+
+
+def largest(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """A few scenarios that stand for all in sizing a `Simulation`."""
+    sizes = np.array(
+        [
+            (
+                len(s.trains),
+                s.setup.track.resource_count,
+                len(s.setup.track.lines),
+                len(s.setup.timetable.platforms),
+                s.horizon,
+            )
+            for s in scenarios
+        ]
+    )
+    return [scenarios[index] for index in sorted(set(sizes.argmax(axis=0).tolist()))]

@@ -1,0 +1,1 @@
+"""Helpers around the environment: building Flatland maps, and files."""

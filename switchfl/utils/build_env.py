@@ -1,0 +1,68 @@
+"""Builds environments on Flatland's generated maps."""
+
+import operator
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..scenario import ScenarioError, check_map_size, check_size
+from ..switch_env import ASyncSwitchEnv
+from . import flatland_compat as flatland
+
+
+def build_rail_env(
+    height: int,
+    width: int,
+    max_num_cities: int,
+    num_trains: int,
+    *,
+    seed: int = 0,
+    max_rails_between_cities: int = 1,
+    max_rail_pairs_in_city: int = 1,
+    grid_mode: bool = True,
+    p_level_free: float = 0.0,
+    speed_ratio_map: Mapping[float, float] | None = None,
+    line_length: int = 2,
+    malfunction_generator: flatland.ParamMalfunctionGen | None = None,
+) -> flatland.RailEnv:
+    """A stock `RailEnv`, not yet reset, that keeps the map of `seed` through every reset.
+
+    As in Flatland, the map has fewer than `max_num_cities` cities if that many do not fit.
+    """
+    check_map_size(height, width)
+    check_size(num_trains)
+    if max_num_cities < 2:
+        raise ScenarioError(f"trains run between cities, so at least 2 cities are needed, not {max_num_cities}")
+    seed, rng = operator.index(seed), np.random.RandomState(seed)
+    generator = flatland.SparseRailGen(
+        max_num_cities, grid_mode, max_rails_between_cities, max_rail_pairs_in_city, p_level_free=p_level_free
+    )
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*(Could not set all required cities|Changing to Grid mode)")
+            # The generator ignores its own `seed` argument, so the map is made once, here.
+            rail, extras = generator.generate(width, height, num_trains, 0, rng)
+    except ValueError as error:
+        raise ScenarioError(f"a {width}x{height} map is too small for {max_num_cities} cities ({error})") from None
+    with flatland.global_random_state_kept():
+        return flatland.RailEnv(
+            width,
+            height,
+            rail_generator=flatland.rail_from_grid_transition_map(rail, extras),
+            line_generator=flatland.sparse_line_generator(speed_ratio_map, line_length=line_length),
+            number_of_agents=num_trains,
+            obs_builder_object=flatland.DummyObservationBuilder(),
+            malfunction_generator=malfunction_generator,
+            random_seed=seed,
+        )
+
+
+def build_standard_async_env(
+    height: int = 30, width: int = 30, max_num_cities: int = 3, num_trains: int = 6, **options: Any
+) -> ASyncSwitchEnv:
+    """An `ASyncSwitchEnv` on a generated map. It takes the options of both that class and `build_rail_env`."""
+    names = options.keys() & {"observer", "reward_func", "departures", "render_mode", "skip_forced"}
+    env_options = {name: options.pop(name) for name in names}
+    return ASyncSwitchEnv(build_rail_env(height, width, max_num_cities, num_trains, **options), **env_options)
