@@ -1,0 +1,1 @@
+"""The learners, and the training loop that they share."""

@@ -1,0 +1,174 @@
+"""Checkpoints: named arrays and the record of their training, in one safetensors file.
+
+The file holds no pickle. It has one metadata entry, `switchfl`, with the record as JSON, and one
+array more, `checksum`, with the SHA-256 of the record and all other arrays.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+import pydantic
+import safetensors.numpy
+
+from switchfl import RULES_VERSION
+from switchfl.observer import CompiledObserver
+from switchfl.utils.files import write_atomically
+
+from ..cli import UserError
+
+Arrays = dict[str, np.ndarray]
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**30
+MAX_HEADER_BYTES = 2**20
+SHIPPED = Path(__file__).parent.parent / "weights"
+_ENTRY, _CHECKSUM = "switchfl", "checksum"
+_DTYPES = {"BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "U64", "I64", "F16", "F32", "F64"}
+_Seconds = Annotated[float, pydantic.Field(ge=0)]
+
+
+class _Record(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
+    pass
+
+
+class Budget(_Record):
+    """What a training run cost, over all its sittings. Drawing the scenarios is no part of it."""
+
+    iterations: pydantic.NonNegativeInt = 0
+    cpu_seconds: _Seconds = 0.0
+    wall_seconds: _Seconds = 0.0
+
+
+class Training(_Record):
+    """How the arrays came about. They are those after `iteration`, where they reached `validation`."""
+
+    version: Literal[1] = 1
+    learner: str
+    settings: dict[str, pydantic.JsonValue] = {}
+    observer: str
+    features: list[str]
+    rules_version: int | str = RULES_VERSION
+    suite: str = ""
+    tasks: list[str] = []
+    seed: pydantic.NonNegativeInt = 0
+    training_indices: tuple[int, int] = (0, 0)  # first and end, in each task's training split
+    validation_indices: tuple[int, int] = (0, 0)
+    iteration: pydantic.NonNegativeInt = 0
+    validation: dict[str, float] = {}
+    budget: Budget = Budget()
+    warm_start: "Training | None" = None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`source` names the file in messages."""
+
+    arrays: Arrays
+    training: Training
+    source: str = "the checkpoint"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        # safetensors takes an array's memory as it lies.
+        arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
+        if _CHECKSUM in arrays:
+            raise ValueError(f"the array name {_CHECKSUM!r} is taken")
+        if (size := sum(array.nbytes for array in arrays.values())) > MAX_BYTES - MAX_HEADER_BYTES:
+            raise UserError(f"{path} would hold {size:,} bytes; the limit is {MAX_BYTES:,}")
+        record = self.training.model_dump_json()
+        write_atomically(path, safetensors.numpy.save(arrays | {_CHECKSUM: _checksum(record, arrays)}, {_ENTRY: record}))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Checkpoint":
+        """Read any checkpoint. A file that is none, is damaged or is past a limit raises a `UserError`."""
+        try:
+            record, arrays = _read(Path(path))
+            return cls(arrays, _parse(record), str(path))
+        except (ValueError, safetensors.SafetensorError) as error:
+            raise UserError(f"{path} cannot be read as a checkpoint: {' '.join(str(error).split()):.300}") from None
+
+    def array(self, name: str, shape: tuple[int | None, ...], dtype: type = np.float32) -> np.ndarray:
+        """One array, checked to be finite and of this type and shape. None stands for any length."""
+        array = self.arrays.get(name)
+        fits = array is not None and array.dtype == dtype and array.ndim == len(shape)
+        if array is None or not fits or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+            wanted = " x ".join("any" if length is None else str(length) for length in shape)
+            raise UserError(f"{self.source} has no array {name!r} of {wanted} {np.dtype(dtype).name}")
+        if not np.isfinite(array).all():
+            raise UserError(f"{self.source} holds a number that is not finite in {name!r}")
+        return array
+
+    def check_observer(self, observer: CompiledObserver) -> None:
+        """Refuse weights that were trained on other features, or under other rules."""
+        name, training = type(observer).__name__, self.training
+        if (training.observer, training.features) != (name, feature_names(observer)):
+            raise UserError(f"{self.source} was trained on other features than {name} has now; train it again")
+        if training.rules_version != RULES_VERSION:
+            raise UserError(f"{self.source} was trained under rules {training.rules_version!r}, not {RULES_VERSION}")
+
+
+def load_weights(learner: str, observer: CompiledObserver, checkpoint: str | os.PathLike[str] | None) -> Checkpoint:
+    """A learned router's weights: the learner's shipped ones if `checkpoint` is None, or else see `find`."""
+    loaded = Checkpoint.load(find(learner if checkpoint is None else checkpoint))
+    if loaded.training.learner != learner:
+        raise UserError(f"{loaded.source} is for router {loaded.training.learner!r:.60}, not {learner!r}")
+    loaded.check_observer(observer)
+    return loaded
+
+
+def find(checkpoint: str | os.PathLike[str]) -> Path:
+    """The file meant by the name of shipped weights, by a training run's folder, or by a path."""
+    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.safetensors"))}
+    # A shipped name wins, so that a folder called `evolved` cannot change what `router=evolved` means.
+    path = shipped.get(str(checkpoint)) or Path(checkpoint).expanduser()
+    path = path / "best.safetensors" if path.is_dir() else path
+    if not path.is_file():
+        raise UserError(f"there is no checkpoint {path}; give a file, a training folder or one of {', '.join(shipped)}")
+    return path
+
+
+def feature_names(observer: CompiledObserver) -> list[str]:
+    """The observer's `features`, or their numbers if it names none."""
+    return [str(name) for name in getattr(observer, "features", range(observer.size))]
+
+
+def _checksum(record: str, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
+    digest = hashlib.sha256(record.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())
+        digest.update(array.ravel().data)
+    return np.frombuffer(digest.digest(), np.uint8)
+
+
+def _read(path: Path) -> tuple[str, Arrays]:
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(f"it has {size:,} bytes; the limit is {MAX_BYTES:,}")
+    with path.open("rb") as file:
+        if int.from_bytes(file.read(8), "little") > MAX_HEADER_BYTES:
+            raise ValueError(f"it is no safetensors file with a header of at most {MAX_HEADER_BYTES:,} bytes")
+    with safetensors.safe_open(path, "numpy") as content:
+        record, names = (content.metadata() or {}).get(_ENTRY), content.keys()
+        if record is None:
+            raise ValueError("it was not written by `switchfl train`")
+        if not {content.get_slice(name).get_dtype() for name in names} <= _DTYPES:
+            raise ValueError("it holds a type of number that numpy does not have")
+        arrays = {name: content.get_tensor(name) for name in names}
+    stored = arrays.pop(_CHECKSUM, np.zeros(0))
+    if not np.array_equal(stored, _checksum(record, arrays)):
+        raise ValueError("it is damaged: its checksum does not match")
+    return record, arrays
+
+
+def _parse(record: str) -> Training:
+    try:
+        return Training.model_validate_json(record)
+    except pydantic.ValidationError as error:
+        problem = min(error.errors(), key=lambda problem: problem["loc"] != ("version",))
+        if problem["loc"] == ("version",):
+            raise ValueError(f"it has format {problem['input']!r}; this SwitchFL reads {FORMAT_VERSION}") from None
+        raise ValueError(f"{'.'.join(map(str, problem['loc'])) or 'its record'}: {problem['msg']}") from None
