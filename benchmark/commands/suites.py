@@ -1,0 +1,64 @@
+"""`switchfl suites`: list the shipped suites, or draw their test scenarios again."""
+
+from pydantic import Field
+from tabulate import tabulate
+
+from switchfl.utils.files import write_atomically
+
+from ..documents import Document
+from ..options import parse_options
+from ..suites import Suite, load_suite, shipped_suites
+from ..suites.catalogue import frozen_file
+
+
+class Options(Document):
+    """usage: switchfl suites [SUITE ...] [regenerate=true]
+
+    List the shipped suites, or regenerate their test scenarios and check that they equal the frozen ones.
+    """
+
+    paths: list[str] = Field(default_factory=list)
+    regenerate: bool = Field(False, description="draw every test scenario again, without the cache, and compare")
+    freeze: bool = Field(False, description="for maintainers: write the frozen file of a new suite or version")
+    workers: int | None = Field(None, ge=1, description="processes to use; all cores by default")
+
+
+def main(arguments: list[str]) -> int:
+    options = parse_options(Options, arguments)
+    suites = {name: load_suite(name) for name in options.paths or shipped_suites()}
+    if options.freeze:
+        for suite in suites.values():
+            _freeze(suite, options.workers)
+    elif options.regenerate:
+        return int(not all([_regenerates(suite, options.workers) for suite in suites.values()]))  # noqa: C419  # all are shown
+    else:
+        rows = [
+            (name, s.version, len(s.tasks), sum(t.episodes for t in s.tasks.values()), s.departures, s.description)
+            for name, s in suites.items()
+        ]
+        print(tabulate(rows, ("Suite", "Version", "Tasks", "Episodes", "Departures", "Description")))
+    return 0
+
+
+def _regenerates(suite: Suite, workers: int | None) -> bool:
+    frozen, drawn = suite.freeze(workers), suite.generate(workers, cached=False)
+    pairs = list(zip(frozen.manifest.episodes, drawn.manifest.episodes, strict=True))
+    changed = [old for old, new in pairs if frozen.scenario(old).content_hash != new.scenario]
+    if changed:
+        verdict = f"{len(changed)} scenarios differ, first {changed[0].index} of {changed[0].task}"
+    elif not (equal := suite.hash in (None, drawn.hash)):
+        verdict = f"its config names another hash, {suite.hash}"
+    else:
+        verdict = f"all {len(pairs)} scenarios are equal"
+    print(f"{suite.name} v{suite.version}: {verdict}; regenerated hash {drawn.hash}")
+    return not changed and equal
+
+
+def _freeze(suite: Suite, workers: int | None) -> None:
+    path = frozen_file(suite)
+    if path.exists():
+        print(f"{suite.name} v{suite.version} is frozen already; a changed suite needs a new version")
+        return
+    frozen = suite.generate(workers, cached=False)
+    write_atomically(path, frozen.archive.content)
+    print(f"{suite.name} v{suite.version} is frozen in {path}; put `hash: {frozen.hash}` in its config")

@@ -1,0 +1,78 @@
+"""Finds a suite by name, file or Hydra config."""
+
+import functools
+import os
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ..cli import UserError
+from ..documents import no_such, read_yaml, validated
+from .files import FileSuite
+from .frozen import SHIPPED_FOLDER
+from .suite import Suite
+
+AnySuite = Suite | FileSuite
+CONFIG_FOLDER = Path(str(files("switchfl_conf") / "suite"))
+
+
+@functools.cache
+def shipped_suites() -> dict[str, Suite]:
+    """Every version of every generated suite in the package, by the name of its config."""
+    configs = {path.stem: read_yaml(path) for path in sorted(CONFIG_FOLDER.glob("*.yaml"))}
+    suites = {name: validated(Suite, fields, name) for name, fields in configs.items() if "tasks" in fields}
+    for suite in suites.values():
+        suite._shipped_file = frozen_file(suite)
+    return suites
+
+
+def shipped_suite(name: str, version: int) -> Suite:
+    suites = {f"{suite.name} v{suite.version}": suite for suite in shipped_suites().values()}
+    if f"{name} v{version}" not in suites:
+        raise no_such("shipped suite", f"{name} v{version}", suites)
+    return suites[f"{name} v{version}"]
+
+
+def frozen_file(suite: Suite) -> Path:
+    return SHIPPED_FOLDER / f"{suite.name}-v{suite.version}.zip"
+
+
+def read_suite_file(path: Path) -> dict[str, Any]:
+    """A user's suite. It is named after its file by default, and a `path` in it is relative to it."""
+    fields = {"name": path.stem} | read_yaml(path)
+    if isinstance(fields.get("path"), str):
+        fields["path"] = str(path.parent / Path(fields["path"]).expanduser())
+    return fields
+
+
+def load_any_suite(source: str | os.PathLike[str] | Mapping[str, Any]) -> AnySuite:
+    if isinstance(source, str) and source in shipped_suites():
+        return shipped_suites()[source]
+    if isinstance(source, Mapping):
+        fields, label = _plain(source), "suite"
+    elif Path(source).suffix.lower() in (".yaml", ".yml"):
+        fields, label = read_suite_file(Path(source)), str(source)
+    else:
+        raise no_such("suite", str(source), [*shipped_suites(), "or give a YAML file"])
+    if "path" in fields:
+        return validated(FileSuite, fields, label)
+    suite = validated(Suite, fields, label)
+    # Only a config that is exactly a shipped one may use its frozen scenarios.
+    return next((known for known in shipped_suites().values() if known.to_json() == suite.to_json()), suite)
+
+
+def load_suite(source: str | os.PathLike[str] | Mapping[str, Any]) -> Suite:
+    """A generated suite: from a shipped one's name, a YAML file, or the `suite` node of a Hydra config."""
+    suite = load_any_suite(source)
+    if isinstance(suite, FileSuite):
+        raise UserError("a suite of files has no training or validation split; choose a generated suite")
+    return suite
+
+
+def _plain(config: Mapping[str, Any]) -> Any:
+    from omegaconf import OmegaConf
+
+    return (
+        OmegaConf.to_container(config, resolve=True, throw_on_missing=True) if OmegaConf.is_config(config) else config
+    )

@@ -1,0 +1,73 @@
+"""A suite of the user's own scenario files, with one task for each."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, PrivateAttr
+
+from switchfl import Scenario, ScenarioError
+
+from ..cli import UserError
+from ..documents import Document, Name, no_such, one_line
+from ..progress import progress_bar
+from .frozen import Departures, EpisodeKey, FrozenSuite
+
+
+class FileSuite(Document):
+    """The file at `path`, or all files in and below that folder. It has no training split."""
+
+    format_version: Literal[1] = 1
+    name: Name = "files"
+    version: int = Field(1, ge=1)
+    description: str = ""
+    departures: Departures = "automatic"
+    path: Path
+    _chosen: set[str] | None = PrivateAttr(None)
+
+    @property
+    def tasks(self) -> dict[str, Path]:
+        path = self.path.expanduser()
+        if not path.exists():
+            raise UserError(f"{path}: there is no such file or folder")
+        root, files = (path, sorted(path.rglob("*"))) if path.is_dir() else (path.parent, [path])
+        found = {file.relative_to(root).as_posix(): file for file in files if file.is_file()}
+        visible = {name: file for name, file in found.items() if file == path or "/." not in f"/{name}"}
+        return {name: file for name, file in visible.items() if self._chosen is None or name in self._chosen}
+
+    def select(self, tasks: Iterable[str] | None) -> Self:
+        if tasks is None:
+            return self
+        selection = self.model_copy()
+        selection._chosen = set(tasks)
+        if unknown := selection._chosen - self.tasks.keys():
+            raise no_such("file", min(unknown), self.tasks)
+        return selection
+
+    def episodes_in(self, frozen: FrozenSuite) -> list[EpisodeKey]:
+        return frozen.manifest.episodes
+
+    def freeze(self, workers: int | None = None, fresh_seed: int | None = None) -> FrozenSuite:
+        """Read the files. One that is refused is left out, and the notes say why."""
+        if fresh_seed is not None:
+            raise UserError("fresh_seed needs a generated suite; files have no recipe to draw new scenarios from")
+        notes: list[str] = []
+        return FrozenSuite.of(self.departures, self._read(notes), notes)
+
+    def _read(self, notes: list[str]) -> Iterator[tuple[str, int, Scenario]]:
+        files, refusals = self.tasks, []
+        with progress_bar("reading", len(files), "file") as bar:
+            for name, file in files.items():
+                try:
+                    scenario = Scenario.load(file)
+                except (ScenarioError, OSError) as error:
+                    refusals.append(f"{name}: refused: {one_line(error).removeprefix(f'{file}: ')}")
+                else:
+                    notes += [f"{name}: {note}" for note in scenario.notes]
+                    yield name, 0, scenario
+                bar.update()
+        if len(refusals) == len(files):
+            raise UserError(
+                refusals[0] if len(files) == 1 else f"{self.path} holds no scenario. " + "".join(refusals[:1])
+            )
+        notes += refusals

@@ -1,0 +1,84 @@
+"""A task: one recipe for Flatland's generators, and the seeds of its splits."""
+
+from fractions import Fraction
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from switchfl.scenario import MAX_HORIZON, MAX_SIDE, MAX_TRAINS
+
+from ..cli import UserError
+from ..documents import Document
+
+MAX_EPISODES = 100_000
+_SPLIT_SEEDS = {
+    "test": range(2**29),
+    "validation": range(2**29, 2**30),
+    "fresh": range(2**30, 2**31),
+    "training": range(2**31, 2**32),
+}
+
+
+class Seeds(NamedTuple):
+    """`timetable` also draws the breakdowns."""
+
+    map: int
+    timetable: int
+
+
+class Breakdowns(Document):
+    """Each train breaks down once in `interval` ticks on average."""
+
+    interval: float = Field(ge=1)
+    min_duration: int = Field(20, ge=0)
+    max_duration: int = Field(50, le=MAX_HORIZON)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min_duration > self.max_duration:
+            raise ValueError("min_duration is above max_duration")
+        return self
+
+
+class Task(Document):
+    """`docs/suites.md` describes the fields."""
+
+    width: int = Field(ge=1, le=MAX_SIDE)
+    height: int = Field(ge=1, le=MAX_SIDE)
+    cities: int = Field(ge=2, le=1_000)
+    trains: int = Field(ge=1, le=MAX_TRAINS)
+    rails_between_cities: int = Field(1, ge=1, le=20)
+    rail_pairs_in_city: int = Field(1, ge=1, le=20)
+    grid_mode: bool = True
+    level_free_share: float = Field(0, ge=0, le=1)
+    intermediate_stops: int = Field(0, ge=0, le=50)
+    speeds: tuple[Annotated[Fraction, Field(gt=0, le=1)], ...] = Field((Fraction(1),), min_length=1)
+    breakdowns: Breakdowns | None = None
+    map_seed: int | None = Field(None, ge=0, lt=len(_SPLIT_SEEDS["test"]))
+    first_seed: int = Field(0, ge=0, le=len(_SPLIT_SEEDS["test"]) - MAX_EPISODES)
+    episodes: int = Field(10, ge=1, le=MAX_EPISODES)
+    timetables_per_map: int = Field(8, ge=1)
+
+    @field_validator("speeds", mode="before")
+    @classmethod
+    def _as_written(cls, speeds: object) -> object:
+        """0.1 is to mean 1/10, not the nearest float."""
+        return [str(speed) for speed in speeds] if isinstance(speeds, list) else speeds
+
+    def seeds(self, split: Literal["test", "validation", "training"], index: int) -> Seeds:
+        """Each split has a range of seeds to itself."""
+        seeds = _SPLIT_SEEDS[split][self.first_seed :]
+        if not 0 <= index < len(seeds):
+            raise UserError(f"the {split} split has the scenarios 0 to {len(seeds) - 1:,}, but no {index}")
+        first_on_map = index - index % self.timetables_per_map if split == "training" else index
+        return self._on_map(seeds[first_on_map], seeds[index])
+
+    def fresh_seeds(self, fresh_seed: int, index: int) -> Seeds:
+        seeds = _SPLIT_SEEDS["fresh"]
+        start = int(np.random.SeedSequence(fresh_seed).generate_state(1)[0])
+        seed = seeds[(start + self.first_seed + index) % len(seeds)]
+        return self._on_map(seed, seed)
+
+    def _on_map(self, map_seed: int, timetable_seed: int) -> Seeds:
+        return Seeds(map_seed if self.map_seed is None else self.map_seed, timetable_seed)
