@@ -1,0 +1,1 @@
+"""The router interface, and the routers that come with the benchmark."""

@@ -1,0 +1,80 @@
+"""What a router is. `docs/routers.md` has examples.
+
+A router answers a decision with 0 or 1 for an exit, or 2 for STOP. It is one of:
+
+- a function or callable object, `router(observation, mask)` or `router(world, mask)`;
+- the same, jitted with numba, or a `CompiledRouter`: these run inside the engine;
+- an object with `batch(observations, masks)`, which answers for many worlds at once.
+
+Hydra's `_target_` names the router, or a class or function that makes it from the config's other keys.
+A router may also have:
+
+- `observer`: a name from `OBSERVERS`, a `CompiledObserver`, or None for the world itself;
+- `begin(briefing)`: called before each episode. If it returns a router, that one plays the episode.
+  A Python router without `begin` is made anew instead, so that no episode depends on an earlier one;
+- `check_suite(suite)`: raises a `UserError` if the router cannot run on that suite;
+- `training_record`: a mapping with `budget` (text), `seeds` and anything else, or `checkpoint`: a `Checkpoint`.
+"""
+
+import inspect
+import pkgutil
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from switchfl.network import RailNetwork
+from switchfl.observer import CompiledObserver
+
+from ..documents import no_such
+
+Track = Literal["local", "global"]
+OBSERVERS = {
+    "standard": "switchfl.observer:StandardObserver",
+    "distance": "switchfl.observer:DistanceObserver",
+    "lookahead": "switchfl.lookahead:LookaheadObserver",
+}
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What a router is told before an episode. `seed` is for its own dice, and did not draw the scenario."""
+
+    task: str
+    network: RailNetwork
+    departures: str
+    seed: int
+
+    @property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+
+def observer_of(router: Any) -> CompiledObserver | None:
+    """Without an `observer`, a router sees the world if its first argument says so, and else the standard one."""
+    if not hasattr(router, "observer"):
+        arguments = inspect.signature(getattr(router, "batch", router)).parameters
+        return None if next(iter(arguments), "") in ("world", "worlds") else named_observer("standard")
+    if router.observer is None or isinstance(router.observer, CompiledObserver):
+        return router.observer
+    return named_observer(router.observer)
+
+
+def named_observer(name: object) -> CompiledObserver | None:
+    if name == "world":
+        return None
+    if not isinstance(name, str) or name not in OBSERVERS:
+        raise no_such("observer", name, [*OBSERVERS, "world", "or give a CompiledObserver"])
+    return pkgutil.resolve_name(OBSERVERS[name])()
+
+
+def track_and_observer(observer: CompiledObserver | None) -> tuple[Track, str]:
+    """Only the shipped observers, unchanged, are local: any other can read the whole world."""
+    if observer is None:
+        return "global", "world"
+    kind = type(observer)
+    if kind.__module__.startswith("switchfl.") and "function" not in vars(observer):
+        for name, reference in OBSERVERS.items():
+            if reference.endswith(f":{kind.__name__}"):
+                return "local", name
+    return "global", f"own ({kind.__name__})"
