@@ -112,11 +112,14 @@ class Scenario:
         save(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Scenario:
-        """Read a scenario file. No code from the file is run."""
+    def load(cls, path: str | os.PathLike[str], seed: int = 0) -> Scenario:
+        """Read a file in SwitchFL's format or any of Flatland's. No code from the file is run.
+
+        A timetable or random state that the file lacks is derived from `seed`, and `notes` says so.
+        """
         from .scenario_file import load
 
-        return load(path)
+        return load(path, seed)
 
     @cached_property
     def content_hash(self) -> str:

@@ -1,9 +1,14 @@
-"""SwitchFL's scenario format: one gzipped JSON object. `docs/scenarios.md` describes it."""
+"""Scenario files: telling the formats apart, and SwitchFL's own, which is one gzipped JSON object.
+
+`docs/scenarios.md` describes them. Flatland's formats are read in `bridge/saved_env.py`.
+"""
 
 import gzip
 import io
 import json
+import operator
 import os
+import re
 import zlib
 from fractions import Fraction
 from pathlib import Path
@@ -16,7 +21,18 @@ from .utils.files import write_atomically
 
 FORMAT = "switchfl-scenario"
 FORMAT_VERSION = 1
+MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**20
+MAX_JSON_VALUES = 10_000_000
+
+_GZIP, _PICKLE, _NUMPY = b"\x1f\x8b", b"\x80", b"\x93NUMPY"
+_MSGPACK_MAPS = tuple(bytes([first]) for first in (*range(0x81, 0x90), 0xDE))
+_FLATLAND_BINARY = (_PICKLE, *_MSGPACK_MAPS)
+_JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+_SIGNS_OF_DAMAGE = (
+    *(OSError, EOFError, zlib.error, RecursionError),
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
+)
 
 
 def canonical_json(scenario: Scenario) -> bytes:
@@ -29,29 +45,62 @@ def to_bytes(scenario: Scenario) -> bytes:
     return gzip.compress(_dumps(document), mtime=0)
 
 
-def from_bytes(packed: bytes) -> Scenario:
+def from_bytes(content: bytes, seed: int = 0) -> Scenario:
+    """Read any format. The first bytes tell which, as Flatland's extensions do not."""
+    if operator.index(seed) < 0:
+        raise ValueError(f"a seed must not be negative, but it is {seed}")
     try:
-        text = gzip.GzipFile(fileobj=io.BytesIO(packed)).read(MAX_UNPACKED_BYTES + 1)
-        if len(text) > MAX_UNPACKED_BYTES:
-            raise ScenarioError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
-        return _parse(json.loads(text))
+        document = _unpack(content)
+        if isinstance(document, dict) and "format" in document and not content.startswith(_FLATLAND_BINARY):
+            return _parse(document)
+        from .bridge.saved_env import scenario_of
+
+        return scenario_of(document, seed)
     except ScenarioError:
         raise
     except KeyError as error:
-        raise ScenarioError(f"it is no scenario: the field {error} is missing") from None
-    except (OSError, EOFError, zlib.error, ValueError, TypeError, ArithmeticError, RecursionError) as error:
-        raise ScenarioError(f"it is damaged, cut short or no scenario: {error}") from None
+        raise ScenarioError(f"it is damaged or no scenario: the field {error} is missing") from None
+    except _SIGNS_OF_DAMAGE as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise ScenarioError(f"it is damaged, cut short or no scenario: {cause}") from None
 
 
 def save(scenario: Scenario, path: str | os.PathLike[str]) -> None:
     write_atomically(path, to_bytes(scenario))
 
 
-def load(path: str | os.PathLike[str]) -> Scenario:
+def load(path: str | os.PathLike[str], seed: int = 0) -> Scenario:
     try:
-        return from_bytes(Path(path).read_bytes())
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise ScenarioError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        if not Path(path).is_file():
+            raise ScenarioError("it is not a file")
+        return from_bytes(Path(path).read_bytes(), seed)
     except ScenarioError as error:
         raise ScenarioError(f"{path}: {error}") from None
+
+
+def _unpack(content: bytes) -> Any:
+    if content.startswith(_GZIP):
+        return _read_json(gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED_BYTES + 1))
+    if _JSON_OBJECT.match(content):
+        return _read_json(content)
+    if content.startswith(_FLATLAND_BINARY):
+        from .bridge.inert import read_msgpack, read_pickle
+
+        return read_pickle(content) if content.startswith(_PICKLE) else read_msgpack(content)
+    if content.startswith(_NUMPY):
+        raise ScenarioError("it is no scenario: a NumPy array is a bare grid, with no trains")
+    raise ScenarioError(f"it is no scenario: it is {'in no format of SwitchFL or Flatland' if content else 'empty'}")
+
+
+def _read_json(text: bytes) -> Any:
+    if len(text) > MAX_UNPACKED_BYTES:
+        raise ScenarioError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+    # Parsed, a small value takes twenty times the memory of its text.
+    if sum(map(text.count, b"[{,")) > MAX_JSON_VALUES:
+        raise ScenarioError(f"it has more than the limit of {MAX_JSON_VALUES:,} JSON values")
+    return json.loads(text)
 
 
 def _dumps(document: dict[str, Any]) -> bytes:
@@ -83,7 +132,7 @@ def _parse(document: dict[str, Any]) -> Scenario:
     if document["format"] != FORMAT:
         raise ScenarioError("it is no SwitchFL scenario")
     if document["version"] != FORMAT_VERSION:
-        raise ScenarioError(f"it has format version {document['version']!r}; this SwitchFL reads {FORMAT_VERSION}")
+        raise ScenarioError(f"it has format version {document['version']!r:.20}; this SwitchFL reads {FORMAT_VERSION}")
     height, width = _integers(document["shape"])
     (horizon,) = _integers([document["horizon"]])
     check_map_size(height, width)

@@ -30,6 +30,7 @@ from flatland.envs.rail_generators import SparseRailGen, rail_from_grid_transiti
 from flatland.envs.rail_grid_transition_map import RailGridTransitionMap
 from flatland.envs.rail_trainrun_data_structures import Waypoint
 from flatland.envs.record_steps_effects_generator import RecordStepsEffectsGenerator
+from flatland.envs.step_utils.speed_counter import SpeedCounter
 from flatland.envs.timetable_generators import timetable_generator
 from flatland.envs.timetable_utils import Line, Timetable
 from flatland.utils import seeding
@@ -51,6 +52,7 @@ __all__ = [
     "RailGridTransitionMap",
     "RecordStepsEffectsGenerator",
     "SparseRailGen",
+    "SpeedCounter",
     "Timetable",
     "Waypoint",
     "forget_maps",
