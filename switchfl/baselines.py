@@ -9,7 +9,7 @@ from .compiled import kernel
 from .compiled_router import CompiledRouter
 from .engine.dice import roll
 from .engine.state import STOP, Dice, World
-from .observer import DistanceObserver, observe_distances
+from .observer import BlindObserver, DistanceObserver, observe_distances
 from .switch_env import ASyncSwitchEnv
 
 Policy = Callable[[ASyncSwitchEnv, str, int, np.ndarray], int]
@@ -25,7 +25,7 @@ def _allowed_action(mask: np.ndarray, rank: int) -> int:
 
 
 @kernel
-def _random(distances: np.ndarray, mask: np.ndarray, dice: Dice) -> int:
+def _random(observation: np.ndarray, mask: np.ndarray, dice: Dice) -> int:
     return _allowed_action(mask, roll(dice, 1 + mask[0] + mask[1]))
 
 
@@ -42,14 +42,14 @@ def _shortest_path(distances: np.ndarray, mask: np.ndarray) -> int:
 
 
 @kernel
-def _hold(distances: np.ndarray, mask: np.ndarray) -> int:
+def _hold(observation: np.ndarray, mask: np.ndarray) -> int:
     return STOP
 
 
 COMPILED_BASELINES = {
-    "random": CompiledRouter(_random, DistanceObserver(), operator.attrgetter("dice")),
+    "random": CompiledRouter(_random, BlindObserver(), operator.attrgetter("dice")),
     "shortest_path": CompiledRouter(_shortest_path, DistanceObserver()),
-    "hold": CompiledRouter(_hold, DistanceObserver()),
+    "hold": CompiledRouter(_hold, BlindObserver()),
 }
 
 

@@ -6,21 +6,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numba
 import numpy as np
 from gymnasium import spaces
 
-from .compiled import Bundle, kernel
+from .compiled import Bundle, Direct, inlined, kernel, table
 from .engine.signalling import broken_on_line, oncoming_holders, oncoming_train
 from .engine.state import UNREACHABLE, World
 from .engine.timing import delay, moves_by_exit
-from .scenario import MAX_SIDE
+from .scenario import MAX_SIDE, Scenario
 
 if TYPE_CHECKING:
     from .switch_env import ASyncSwitchEnv
 
 VERY_LATE_TICKS = 10
 _MOST_PORTS = 4
-_REDUCED_SIZE = 7
 
 
 class Observer(ABC):
@@ -49,6 +49,9 @@ class CompiledObserver(Observer):
     high: float = np.inf
     function: Callable[..., int]
 
+    def prepare(self, scenario: Scenario) -> None:
+        """Called before a scenario is played, perhaps many times."""
+
     def memory(self, world: World) -> Bundle | None:
         """Scratch space for one world. It can be sized by the lengths of that world's arrays."""
         return None
@@ -64,7 +67,7 @@ class CompiledObserver(Observer):
         return env.simulation.observation.copy() if deciding else np.zeros(self.size, np.float32), {}
 
 
-@kernel
+@inlined
 def _port_is_free(world: World, node: int, active: int) -> bool:
     """Whether the track from `node`, the first behind a port, is free of oncoming and broken trains."""
     if node < 0:
@@ -106,18 +109,18 @@ def _observe_standard(world: World, out: np.ndarray) -> int:
 
 
 @kernel
-def describe_and_reduce(world: World, number: int, out: np.ndarray) -> None:
-    """Write a switch's standard observation, followed by its `reduced_obs`."""
+def _describe_and_reduce(world: World, number: int, out: np.ndarray) -> tuple[int, ...]:
+    """Write a switch's standard observation, and return its `reduced_obs`."""
     ports = world.track.switches[number].ports
     describe_switch(world, number, ports, out)
     port = world.track.nodes[world.entry].port if number == world.switch else -1
-    flags = 0
+    flags, slot = 0, max(port, 0)
     for each in range(ports):
         flags += out[2 + each] << each
-    at, slot = 2 + 4 * ports, max(port, 0)
-    out[at], out[at + 1], out[at + 2], out[at + 3] = out[0], out[1], port, flags
-    out[at + 4], out[at + 5] = out[2 + ports + 2 * slot], out[3 + ports + 2 * slot]
-    out[at + 6] = out[2 + 3 * ports + slot]
+    return out[0], out[1], port, flags, out[2 + ports + 2 * slot], out[3 + ports + 2 * slot], out[2 + 3 * ports + slot]
+
+
+_standard_view = Direct(_describe_and_reduce, World, numba.int64, table(np.int64))
 
 
 class StandardObserver(CompiledObserver):
@@ -138,10 +141,8 @@ class StandardObserver(CompiledObserver):
 
     def observe(self, env: ASyncSwitchEnv, switch: str) -> tuple[Any, dict[str, Any]]:
         number = env.switch_index[switch]
-        size = 2 + 4 * len(env.switches[number].ports)
-        both = np.empty(size + _REDUCED_SIZE, np.int64)
-        describe_and_reduce(env.world, number, both)
-        return both[:size], {"reduced_obs": tuple(both.tolist()[size:])}
+        observation = np.empty(2 + 4 * len(env.switches[number].ports), np.int64)
+        return observation, {"reduced_obs": _standard_view.call(env.world, number, observation)}
 
 
 @kernel
@@ -149,6 +150,12 @@ def observe_distances(world: World, out: np.ndarray) -> int:
     for exit in range(2):
         out[exit] = moves_by_exit(world, world.trains[world.train], world.entry, exit)
     return 0
+
+
+class BlindObserver(CompiledObserver):
+    """No observation, for routers that need only the mask."""
+
+    size = 0
 
 
 class DistanceObserver(CompiledObserver):

@@ -40,7 +40,8 @@ def rollout(
     Returns a record for each episode, the same for any number of `threads` (by default all cores).
     `delivered`, `on_time`, `deadlocked`, `never_departed` and `unreachable` count trains.
     """
-    scenarios, router = as_scenarios(scenarios), _as_router(policy, observer)
+    router = _as_router(policy, observer)
+    scenarios = as_scenarios(scenarios, router.observer)
     episodes = len(scenarios) if episodes is None else episodes
     if episodes < 0:
         raise ValueError(f"episodes must not be negative, but it is {episodes}")

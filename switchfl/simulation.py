@@ -7,9 +7,10 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numba
 import numpy as np
 
-from .compiled import Hook, table
+from .compiled import Direct, Hook, table, zeros
 from .engine import episode as kernels
 from .engine.deadlock import mark_stuck_trains
 from .engine.scoring import write_outcome
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 DEPARTURES = ("automatic", "signalled")
 OBSERVATION_TYPE, MASK_TYPE = table(np.float32), table(np.bool_)
+_act = Direct(kernels.act, Episode, numba.int64)
 
 CLOSURE_REASONS = {
     Closure.NO_SUCH_EXIT: "the train has only one exit here",
@@ -69,40 +71,32 @@ class Simulation:
         setups = [scenario.setup for scenario in scenarios]
         trains = max(len(setup.trains) for setup in setups)
         horizon = max(scenario.horizon for scenario in scenarios)
-        self.scenario = scenarios[0]
-        self.world = World(
-            trains=np.zeros(trains, TRAIN),
-            resources=np.zeros(max(setup.track.resource_count for setup in setups), RESOURCE),
-            reservations=np.zeros(max(len(setup.track.lines) for setup in setups), RESERVATION),
-            awake=np.zeros(trains, np.int32),
-            closures=np.zeros(2, np.int8),
-            dice=Dice(),
-            signalled_departures=departures == "signalled",
-        )
-        self.mask = np.arange(ACTIONS) == STOP
-        self.observation = np.zeros(observer.size if observer else 0, np.float32)
-        self.episode = Episode(
-            world=self.world,
-            platforms=np.zeros(max(len(setup.timetable.platforms) for setup in setups), PLATFORM),
-            movers=np.zeros(trains, np.int32),
-            granted=np.zeros(trains, np.int32),
-            mask=self.mask,
-            observation=self.observation,
-            open_transitions=np.zeros(trains * keep_transitions, TRANSITION),
-            closed_transitions=np.zeros(trains * keep_transitions, TRANSITION),
-            choice_log=np.zeros(trains * horizon * keep_choices, np.int8),
-            action_log=np.zeros((horizon * keep_train_actions, trains), np.int8),
-            observer=Hook(),
-            every_decision=every_decision,
-            over=True,
-        )
+        self.scenario, self.observer = scenarios[0], observer
+        # In an arena, what every decision touches comes first, where `VectorSwitchEnv` fetches ahead.
+        self.episode = episode = Episode(every_decision=every_decision, over=True)
+        self.world = episode.world = world = World(signalled_departures=departures == "signalled")
+        self.mask = episode.mask = zeros(ACTIONS, np.bool_)
+        self.observation = episode.observation = zeros(observer.size if observer else 0, np.float32)
+        self.mask[STOP] = True
+        world.closures, episode.observer = zeros(2, np.int8), Hook()
+        episode.closed_transitions = zeros(trains * keep_transitions, TRANSITION)
+        episode.open_transitions = zeros(trains * keep_transitions, TRANSITION)
+        world.awake, episode.movers, episode.granted = (zeros(trains, np.int32) for _ in range(3))
+        world.trains, world.dice = zeros(trains, TRAIN), Dice()
+        world.reservations = zeros(max(len(setup.track.lines) for setup in setups), RESERVATION)
+        world.resources = zeros(max(setup.track.resource_count for setup in setups), RESOURCE)
+        episode.platforms = zeros(max(len(setup.timetable.platforms) for setup in setups), PLATFORM)
+        episode.choice_log = zeros(trains * horizon * keep_choices, np.int8)
+        episode.action_log = zeros((horizon * keep_train_actions, trains), np.int8)
         self._bind(self.scenario)
-        if observer:
+        if observer and observer.size:
             types = (World._numba_type_, OBSERVATION_TYPE)
-            self.episode.observer = Hook(observer.function, types, observer.memory(self.world))
+            episode.observer.bind(observer.function, types, observer.memory(world))
 
     def _bind(self, scenario: Scenario) -> None:
         setup, world = scenario.setup, self.world
+        if self.observer:
+            self.observer.prepare(scenario)
         needed_and_held = (
             (len(setup.trains), len(world.trains)),
             (setup.track.resource_count, len(world.resources)),
@@ -122,7 +116,7 @@ class Simulation:
 
     def act(self, action: int) -> None:
         """Answer the pending decision and run to the next pause. A masked action raises and changes nothing."""
-        if not kernels.act(self.episode, operator.index(action)):
+        if not (0 <= (action := operator.index(action)) <= STOP and _act.call(self.episode, action)):
             raise self.refusal(action)
 
     def refusal(self, action: int) -> Exception:
@@ -179,13 +173,16 @@ def masked_action(scenario: Scenario, world: World, action: Any, reason: str) ->
     return ValueError(f"{switch} cannot take action {action} for train {world.train} at tick {world.tick}: {reason}")
 
 
-def as_scenarios(scenarios: Scenario | Sequence[Scenario]) -> list[Scenario]:
+def as_scenarios(scenarios: Scenario | Sequence[Scenario], observer: CompiledObserver | None) -> list[Scenario]:
+    """A checked list of scenarios, which kernels can then load with no further help."""
     scenarios = [scenarios] if isinstance(scenarios, Scenario) else list(scenarios)
     if not scenarios:
         raise ValueError("at least one scenario is needed")
     for scenario in scenarios:
         if not isinstance(scenario, Scenario):
             raise TypeError(f"expected a Scenario, not {type(scenario).__name__}; see Scenario.from_rail_env")
+        if observer:
+            observer.prepare(scenario)
     return scenarios
 
 

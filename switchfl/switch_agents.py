@@ -28,7 +28,7 @@ class Switch:
         """The side of each port."""
         return sorted({in_side for in_side, _ in self.routes})
 
-    @property
+    @cached_property
     def stop_action(self) -> int:
         return len(self.routes)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import operator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,20 +10,19 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .engine.state import STOP, TRANSITION
+from .engine.state import STOP
 from .observer import CompiledObserver, Observer, StandardObserver
 from .rewards import Decision, RewardContext, StandardRewardFunction, own_reward
 from .scenario import Scenario
 from .simulation import Simulation, masked_action
 from .switch_agents import Switch
-from .switch_turns import MASKS, PENDING_FIELDS, act_and_describe, describe_pending
+from .switch_turns import MASKS, act_and_describe, describe_pending, read_closed
 
 if TYPE_CHECKING:
     from .bridge.export import Mirror
     from .bridge.kept_map import KeptMap
+    from .render import EnvRenderer
     from .utils.flatland_compat import RailEnv
-
-Closed = collections.namedtuple("Closed", TRANSITION.names or ())  # type: ignore[misc]  # fields follow the record
 
 
 class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
@@ -75,6 +73,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         self.possible_agents = [switch.name for switch in self.switches]
         self.switch_index = {name: number for number, name in enumerate(self.possible_agents)}
         self.agents = []
+        self._renderer: EnvRenderer | None = None
         self.reward_func.attach(self)
         self._idle_masks = [MASKS[switch.stop_action, 0, 0] for switch in self.switches]
 
@@ -91,7 +90,6 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
             keep_train_actions=True,
         )
         self.world = self.simulation.world
-        self._pending = np.zeros(PENDING_FIELDS, np.int64)
         self._mirror: Mirror | None = None
         self.active_train: int | None = None
         self.first_action = 0
@@ -140,8 +138,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         self._has_extra = (
             getattr(self.reward_func.extra_reward, "__func__", None) is not StandardRewardFunction.extra_reward
         )
-        describe_pending(self.simulation.episode, self._pending)
-        self._present(*self._pending.tolist()[:6])
+        self._present(*map(int, describe_pending(self.simulation.episode)))
 
     def step(self, action: Any) -> None:
         if self.active_train is None:
@@ -152,20 +149,19 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
             action = operator.index(action)
         except TypeError:
             raise masked_action(self.scenario, self.world, repr(action), "an action is a whole number") from None
-        stop = self.switches[number].stop_action
+        stop = len(self._mask) - 1
         if not (0 <= action <= stop and self._mask[action]):
             raise masked_action(self.scenario, self.world, action, self._why_masked(action))
         self._taken[train] = (self.decision if self._has_extra else self._decision, action)
-        episode = self.simulation.episode
-        act_and_describe(episode, STOP if action == stop else action - self.first_action, self._pending)
-        *pending, next_switch, closed_count = self._pending.tolist()
+        exit = STOP if action == stop else action - self.first_action
+        pending, next_switch, closed_count = act_and_describe.call(self.simulation.episode, exit)
         self._cumulative_rewards[agent] = 0.0
         self._present(*pending)
-        if self.active_train is not None and self._switch == number:
+        if self._switch == number:
             self.infos[agent]["next_switch"] = next_switch
         else:
             self.infos[agent] = self._info(self._idle_masks[number], next_switch)
-        self._pay(episode.closed_transitions[:closed_count].tolist() if closed_count else ())
+        self._pay(closed_count)
 
     def _present(self, switch: int, train: int, first_action: int, open_exits: int, tick: int, arrived: int) -> None:
         """Select the switch of the pending decision, or end the episode."""
@@ -187,17 +183,17 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
     def _info(self, mask: np.ndarray, next_switch: int) -> dict[str, Any]:
         return {"action_mask": mask.copy(), "next_switch": next_switch, "arrived_trains": self._arrived}
 
-    def _pay(self, closed_rows: Any) -> None:
+    def _pay(self, closed_count: int) -> None:
         rewards, paid = self.rewards, self._paid
         while paid:
             rewards[paid.pop()] = 0.0
         self.closed = []
-        for row in closed_rows:
-            closed = tuple.__new__(Closed, row)
-            decision, action = self._taken[closed.train]  # type: ignore[attr-defined]
+        for index in range(closed_count):
+            closed = read_closed(self.simulation.episode.closed_transitions, index)
+            decision, action = self._taken[closed.train]
             extra = self.reward_func.extra_reward(reward_context(closed, decision, action)) if self._has_extra else 0.0
             reward = own_reward(closed, False, self.reward_func.stop_penalty) + extra
-            agent = self.possible_agents[closed.switch]  # type: ignore[attr-defined]
+            agent = self.possible_agents[closed.switch]
             rewards[agent] += reward
             self._cumulative_rewards[agent] += reward
             paid.append(agent)
@@ -212,7 +208,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
             raise ValueError(
                 f"{agent} cannot take action {action}: the episode is over; step with None or call reset()"
             )
-        self._pay(())
+        self._pay(0)
         del self.agents[0], self.rewards[agent], self._cumulative_rewards[agent]
         del self.terminations[agent], self.truncations[agent], self.infos[agent]
         if self.agents:
@@ -243,7 +239,9 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         if self._decision is None and self.active_train is not None:
             agent = self.agent_selection
             observation, info = self.observe(agent), self.infos[agent]
-            self._decision = Decision(agent, self.active_train, observation, info["action_mask"], self.tick, info)
+            self._decision = Decision._make(
+                (agent, self.active_train, observation, info["action_mask"], self.tick, info)
+            )
         return self._decision
 
     @property
@@ -270,10 +268,19 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         return self._mirror.catch_up(self.simulation.train_actions)
 
     def render(self) -> np.ndarray | None:
-        raise NotImplementedError
+        """A picture of the present state: returned for `rgb_array`, shown in a window for `human`."""
+        from .render import EnvRenderer
+
+        self._renderer = self._renderer or EnvRenderer(self)
+        return self._renderer.render()
+
+    def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+            self._renderer = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_mirror": None}
+        return {**vars(self), "_mirror": None, "_renderer": None}
 
 
 def reward_context(closed: Any, decision: Any, action: int) -> RewardContext:

@@ -1,11 +1,16 @@
 """The engine's side of a turn in `ASyncSwitchEnv`: one compiled call, and masks in a switch's own actions."""
 
+import collections
+import struct
+from typing import Any
+
+import numba
 import numpy as np
 
-from .compiled import kernel
+from .compiled import Direct, kernel
 from .engine.episode import act
 from .engine.signalling import is_departure
-from .engine.state import STOP, Episode, World
+from .engine.state import STOP, TRANSITION, Episode, World
 
 
 def _mask(stop: int, first_action: int, open_exits: int) -> np.ndarray:
@@ -15,28 +20,36 @@ def _mask(stop: int, first_action: int, open_exits: int) -> np.ndarray:
 MASKS = {
     (stop, first, bits): _mask(stop, first, bits) for stop in (4, 6, 8) for first in range(stop) for bits in range(4)
 }
-PENDING_FIELDS = 8
+_RECORD = struct.Struct("".join(TRANSITION[name].char for name in TRANSITION.names or ()))
+Closed = collections.namedtuple("Closed", TRANSITION.names)  # type: ignore[misc]  # the fields follow the record
+
+
+def read_closed(transitions: np.ndarray, index: int) -> Any:
+    """One of the engine's transitions, as Python values. numpy takes four times as long."""
+    return tuple.__new__(Closed, _RECORD.unpack_from(transitions, index * TRANSITION.itemsize))
 
 
 @kernel
-def describe_pending(episode: Episode, out: np.ndarray) -> None:
-    """Gather the arguments of `ASyncSwitchEnv._present`, so that Python reads them in one go."""
+def describe_pending(episode: Episode) -> tuple[int, int, int, int, int, int]:
+    """The arguments of `ASyncSwitchEnv._present`, so that Python reads them in one go."""
     world = episode.world
-    out[0], out[1], out[2] = world.switch, world.train, world.track.nodes[world.entry].first_action
-    out[3], out[4], out[5] = episode.mask[0] + 2 * episode.mask[1], world.tick, world.arrived
+    first_action, open_exits = world.track.nodes[world.entry].first_action, episode.mask[0] + 2 * episode.mask[1]
+    return world.switch, world.train, first_action, open_exits, world.tick, world.arrived
 
 
 @kernel
-def act_and_describe(episode: Episode, action: int, out: np.ndarray) -> None:
-    """Act, and also report the switch that the train meets next and the number of closed transitions."""
+def _act_and_describe(episode: Episode, action: int) -> tuple[tuple[int, ...], int, int]:
+    """Act. Returns the next pending decision, the switch that the train meets next, and how many transitions closed."""
     world = episode.world
     nodes, train, next_switch = world.track.nodes, world.trains[world.train], world.switch
     if action != STOP and not is_departure(world, train):
         beyond = nodes[nodes[world.entry].ahead[action]].next_switch
         next_switch = nodes[beyond].switch if _reaches(world, train, world.entry, action, beyond) else -1
     act(episode, action)
-    describe_pending(episode, out)
-    out[6], out[7] = next_switch, episode.closed_count
+    return describe_pending(episode), next_switch, episode.closed_count
+
+
+act_and_describe = Direct(_act_and_describe, Episode, numba.int64)
 
 
 @kernel

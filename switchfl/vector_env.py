@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from .compiled import Shelf
+from .compiled import Shelf, arena
 from .engine.state import ACTIONS, OUTCOME
 from .observer import CompiledObserver, StandardObserver
 from .rewards import DEFAULT_STOP_PENALTY, counts_arrivals
@@ -86,24 +86,27 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         stop_penalty: float = DEFAULT_STOP_PENALTY,
         threads: int | None = None,
     ) -> None:
-        self.scenarios, self.observer = as_scenarios(scenarios), observer or StandardObserver()
+        self.observer = observer or StandardObserver()
+        if not isinstance(self.observer, CompiledObserver):
+            raise TypeError(f"a vector env needs a CompiledObserver, not {type(self.observer).__name__}")
+        self.scenarios = as_scenarios(scenarios, self.observer)
         self.num_envs = worlds = len(self.scenarios) if num_envs is None else num_envs
         if worlds < 1:
             raise ValueError(f"num_envs must be at least 1, not {worlds}")
-        if not isinstance(self.observer, CompiledObserver):
-            raise TypeError(f"a vector env needs a CompiledObserver, not {type(self.observer).__name__}")
         self.single_observation_space, self.single_action_space = self.observer.space(), spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, worlds)
         self.action_space = batch_space(self.single_action_space, worlds)
 
         models = largest(self.scenarios)
-        self._simulations = [
-            Simulation(models, departures, self.observer, keep_transitions=True) for _ in range(worlds)
-        ]
-        self._episodes = Shelf(simulation.episode for simulation in self._simulations)
+        with arena():
+            self._simulations = [
+                Simulation(models, departures, self.observer, keep_transitions=True) for _ in range(worlds)
+            ]
+        self.episodes = Shelf(simulation.episode for simulation in self._simulations)
         self._setups = Shelf(scenario.setup for scenario in self.scenarios)
         self._trains, size = len(self._simulations[0].world.trains), self.observer.size
         self._fleet = Fleet(
+            addresses=np.array([episode._address for episode in self.episodes]),
             status=np.zeros(worlds, STATUS),
             observations=np.zeros((worlds, size), np.float32),
             masks=np.zeros((worlds, ACTIONS), np.bool_),
@@ -127,16 +130,24 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Put every world at the start of its first scenario. `seed` seeds only the worlds' dice."""
+        """Put every world at the start of its first scenario. `seed` seeds only the worlds' dice.
+
+        With `options={"reset_mask": booleans}` the chosen worlds give up their episodes for their next.
+        """
         super().reset(seed=seed)
-        self._fleet.seed = int(self.np_random.integers(2**63))
-        reset_worlds(self._episodes, self._setups, self._fleet)
+        chosen = (options or {}).get("reset_mask")
+        if chosen is None or not self._started:
+            chosen = np.ones(self.num_envs, np.bool_)
+            self._fleet.seed, self._fleet.status["episode"] = int(self.np_random.integers(2**63)), -1
+        elif np.shape(chosen) != (self.num_envs,):
+            raise ValueError(f"reset_mask must have shape ({self.num_envs},), not {np.shape(chosen)}")
+        reset_worlds(self.episodes, self._setups, self._fleet, np.array(chosen, np.bool_))
         self._started = True
         return self._fleet.observations.copy(), self._info()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         fleet, actions = self._fleet, self._checked(actions)
-        shared = (self._episodes, self._setups, fleet, actions)
+        shared = (self.episodes, self._setups, fleet, actions)
         if len(self._shares) > 1:
             self._pool = self._pool or ThreadPoolExecutor(len(self._shares) - 1)
         jobs = [self._pool.submit(step_worlds, *shared, *share) for share in self._shares[1:]] if self._pool else []
@@ -184,7 +195,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         # Kernels chose each world's scenario, which its Python side does not know of.
-        for episode, number in zip(self._episodes, self._fleet.status["scenario"], strict=True):
+        for episode, number in zip(self.episodes, self._fleet.status["scenario"], strict=True):
             episode.setup = setup = self._setups[number]
             episode.world.track, episode.world.timetable = setup.track, setup.timetable
 

@@ -4,11 +4,13 @@ from typing import Annotated
 
 import numpy as np
 
-from .compiled import Bundle, Shelf, kernel, records, table
+from .compiled import Bundle, Shelf, inlined, kernel, prefetch, records, table
 from .engine.episode import act, start
 from .engine.scoring import write_outcome
 from .engine.state import OUTCOME, STOP, Episode, Setup
 from .rewards import own_reward, team_reward
+
+_CACHE_LINE, _HOT_BYTES = 64, 704
 
 STATUS = records(scenario=np.int64, episode=np.int64, switch=np.int32, train=np.int32, t=np.int32)
 """Where a world stands: `episode` counts its finished episodes, and the rest is its pending decision."""
@@ -34,6 +36,7 @@ REPORT = records(
 class Fleet(Bundle):
     """What all worlds share, with a row for each world."""
 
+    addresses: Annotated[np.ndarray, table(np.int64)]  # of the episodes; only ever prefetched
     status: Annotated[np.ndarray, table(STATUS)]
     observations: Annotated[np.ndarray, table(np.float32, 2)]
     masks: Annotated[np.ndarray, table(np.bool_, 2)]
@@ -53,11 +56,11 @@ class Fleet(Bundle):
 
 
 @kernel
-def reset_worlds(episodes: Shelf[Episode], setups: Shelf[Setup], fleet: Fleet) -> None:
+def reset_worlds(episodes: Shelf[Episode], setups: Shelf[Setup], fleet: Fleet, chosen: np.ndarray) -> None:
     for number in range(len(episodes)):
-        fleet.status[number].episode = 0
-        _begin(episodes[number], setups, fleet, number)
-        _publish(episodes[number], fleet, number)
+        if chosen[number]:
+            _begin_next(episodes[number], setups, fleet, number)
+            _publish(episodes[number], fleet, number)
 
 
 @kernel
@@ -75,6 +78,8 @@ def step_worlds(
     """Step the worlds from `first` up to `end`. Returns the row after the last report written."""
     row = first * fleet.open_masks.shape[1]
     for number in range(first, end):
+        if number + 2 < end:
+            _fetch_ahead(episodes, fleet, number)
         episode = episodes[number]
         world = episode.world
         _copy(episode.observation, fleet.open_observations[number, world.train])
@@ -88,27 +93,43 @@ def step_worlds(
         fleet.truncated[number] = episode.over and world.arrived < world.train_count
         if episode.over:
             write_outcome(episode, fleet.outcomes, number)
-            fleet.status[number].episode += 1
-            _begin(episode, setups, fleet, number)
+            _begin_next(episode, setups, fleet, number)
         _publish(episode, fleet, number)
     return row
 
 
-@kernel
+@inlined
+def _fetch_ahead(episodes: Shelf[Episode], fleet: Fleet, number: int) -> None:
+    """Start loading the headers of the world after next, and the deciding train of the next."""
+    for offset in range(0, _HOT_BYTES, _CACHE_LINE):
+        prefetch(fleet.addresses[number + 2] + offset)
+    episode = episodes[number + 1]
+    world = episode.world
+    for handle in range(world.train, min(world.train + 6, world.train_count)):
+        prefetch(world.trains[handle:].ctypes.data)
+        prefetch(world.trains[handle:].ctypes.data + _CACHE_LINE)
+        prefetch(episode.open_transitions[handle:].ctypes.data)
+        prefetch(fleet.open_observations[number + 1, handle].ctypes.data)
+    prefetch(fleet.open_masks[number + 1, world.train].ctypes.data)
+    prefetch(world.awake[episode.cursor :].ctypes.data)
+
+
+@inlined
 def _copy(source: np.ndarray, destination: np.ndarray) -> None:
     for index in range(len(source)):
         destination[index] = source[index]
 
 
 @kernel
-def _begin(episode: Episode, setups: Shelf[Setup], fleet: Fleet, number: int) -> None:
+def _begin_next(episode: Episode, setups: Shelf[Setup], fleet: Fleet, number: int) -> None:
     status = fleet.status[number]
+    status.episode += 1
     turn = status.episode * len(fleet.status) + number
     status.scenario = fleet.playable[turn % len(fleet.playable)]
     start(episode, setups[status.scenario], fleet.seed ^ turn)
 
 
-@kernel
+@inlined
 def _publish(episode: Episode, fleet: Fleet, number: int) -> None:
     status, world = fleet.status[number], episode.world
     status.switch, status.train, status.t = world.switch, world.train, world.tick
@@ -116,7 +137,7 @@ def _publish(episode: Episode, fleet: Fleet, number: int) -> None:
     _copy(episode.mask, fleet.masks[number])
 
 
-@kernel
+@inlined
 def _report(fleet: Fleet, number: int, closed: np.record, row: int) -> None:
     report = fleet.reports[row]
     report.reward = own_reward(closed, fleet.counts_arrivals, fleet.stop_penalty[0])

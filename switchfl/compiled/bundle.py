@@ -19,6 +19,8 @@ from numba.core.typing import templates
 from numba.extending import NativeValue, models, register_model, unbox
 from numba.np import arrayobj
 
+from .arena import zeros
+
 _WORD = ir.IntType(64)
 
 
@@ -92,7 +94,7 @@ class Bundle:
         return {name: getattr(self, name) for name in self._numba_type_.fields if hasattr(self, name)}
 
     def __setstate__(self, values: dict[str, Any]) -> None:
-        header = np.zeros(self._slots, np.int64)
+        header = zeros(self._slots, np.int64)
         self._header, self._address = header.data, header.ctypes.data
         for name, value in values.items():
             setattr(self, name, value)

@@ -34,13 +34,17 @@ class Hook(Bundle):
         memory: Bundle | None = None,
     ) -> None:
         super().__init__()
+        self.bind(function, argument_types, memory)
+
+    def bind(
+        self, function: Callable[..., Any] | None, argument_types: tuple[types.Type, ...], memory: Bundle | None
+    ) -> None:
         self.function, self.argument_types, self.memory = function, argument_types, memory
-        if function is None:
-            return
         if memory is not None:
             self.memory_address = memory._address
             argument_types = (*argument_types, memory._numba_type_)
-        self.code_address, self._code = _compile(function, argument_types) if JIT_ENABLED else (-1, None)
+        if function is not None:
+            self.code_address, self._code = _compile(function, argument_types) if JIT_ENABLED else (-1, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         function: Any = self.function
@@ -90,7 +94,7 @@ def _call_address(typing_context: Any, address: types.Type, arguments: types.Bas
     return types.int64(address, arguments), generate
 
 
-@overload(call)
+@overload(call, jit_options={"forceinline": True})
 def _compiled_call(hook, first, second):  # type: ignore[no-untyped-def]  # numba compares the two signatures
     def implementation(hook, first, second):  # type: ignore[no-untyped-def]
         if hook.memory_address:

@@ -21,7 +21,7 @@ from numba.extending import is_jitted
 
 from ..utils.files import cache_dir, write_atomically
 
-__all__ = ["JIT_ENABLED", "is_jitted", "is_kernel", "kernel"]
+__all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "is_kernel", "kernel"]
 
 JIT_ENABLED = not numba.config.DISABLE_JIT
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -30,10 +30,31 @@ _CHECKSUM_BYTES = 32
 
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, without the interpreter lock, and keep the code on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _compiled(function, inline=False)
+
+
+def inlined(function: _Function) -> _Function:
+    """A kernel that is always merged into its callers: quicker in a hot loop, slower to compile."""
+    return _compiled(function, inline=True)
+
+
+def _compiled(function: _Function, inline: bool) -> _Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=inline)(function)
     if JIT_ENABLED:
         compiled._cache = _KernelCache(function)
     return compiled
+
+
+class Direct:
+    """A kernel for fixed argument types. `call` skips numba's search for them, which takes a microsecond."""
+
+    def __init__(self, function: Any, *argument_types: Any) -> None:
+        self._function = function
+        self._types = tuple(getattr(kind, "_numba_type_", kind) for kind in argument_types)
+
+    @functools.cached_property
+    def call(self) -> Callable[..., Any]:
+        return self._function.compile(self._types) if JIT_ENABLED else self._function
 
 
 def is_kernel(function: Any) -> bool:

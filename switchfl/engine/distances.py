@@ -20,7 +20,7 @@ class DistanceTables:
 
     def __init__(self, track: Track) -> None:
         self._ahead = np.ascontiguousarray(track.nodes["ahead"])
-        self._behind = _predecessors(self._ahead)
+        self._behind = predecessors(self._ahead)
         self._known: dict[tuple[Nodes, int], int] = {}
         self._buffer = np.empty((0, len(self._ahead)), np.int32)
         self._lock = threading.Lock()
@@ -65,7 +65,7 @@ class DistanceTables:
         self._buffer = grown
 
 
-def _predecessors(ahead: np.ndarray) -> np.ndarray:
+def predecessors(ahead: np.ndarray) -> np.ndarray:
     sources, exits = np.nonzero(ahead >= 0)
     behind = np.full_like(ahead, -1)
     # No standard cell leads more than two headings into one exit: the first and the last written.

@@ -1,6 +1,6 @@
 """Runs an episode from one decision to the next. Every interface is a view of these kernels."""
 
-from ..compiled import call, kernel
+from ..compiled import call, inlined, kernel
 from .deadlock import mark_stuck_trains
 from .ledger import close_transition, open_transition
 from .signalling import deciding_entry, drive, find_closures, hold, route, settle_reservations
@@ -51,7 +51,8 @@ def act(episode: Episode, action: int) -> bool:
         return False
     world = episode.world
     episode.closed_count = 0
-    open_transition(episode, action)
+    if len(episode.open_transitions):
+        open_transition(episode, action)
     if episode.mask[0] or episode.mask[1]:
         if episode.choices < len(episode.choice_log):
             episode.choice_log[episode.choices] = action
@@ -70,12 +71,13 @@ def advance(episode: Episode) -> None:
         finish_tick(episode)
         if episode.over:
             return
-    close_transition(episode, world.train, world.switch)
+    if len(episode.open_transitions):
+        close_transition(episode, world.train, world.switch)
     if episode.observer.code_address:
         call(episode.observer, world, episode.observation)
 
 
-@kernel
+@inlined
 def _find_decision(episode: Episode) -> bool:
     """Signal the remaining trains for the next tick, up to one whose decision goes to the router."""
     world = episode.world

@@ -15,8 +15,6 @@ def _team_delay(episode: Episode) -> int:
 @kernel
 def open_transition(episode: Episode, action: int) -> None:
     """Until it closes, the two team fields hold their totals at the start."""
-    if len(episode.open_transitions) == 0:
-        return
     world = episode.world
     transition = episode.open_transitions[world.train]
     transition.train, transition.switch, transition.tick = world.train, world.switch, world.tick

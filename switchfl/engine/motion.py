@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
 
 
-@kernel
+@inlined
 def resolve_conflicts(trains: np.ndarray, resources: np.ndarray, movers: np.ndarray, count: int) -> None:
     """Clear `wanted_resource` for each of the first `count` movers, in handle order, that must stay.
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..scenario import MAX_TIME, Place, Scenario, Train
 from .distances import DistanceTables, Nodes
-from .state import EVENT, PLATFORM, TRAIN, TRAIN_STOP, UNREACHABLE, Setup, Timetable
+from .state import EVENT, LANE_STEP, PLATFORM, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup, Timetable
 
 _MAX_CELL_LENGTH = 10**9
 _UNSET = ("node", "resource", "wanted_node", "wanted_resource", "line", "granted_line", "stop", "arrival")
+NO_LANES = Lanes(steps=np.zeros((0, 0), LANE_STEP), destination=np.zeros(0, np.int32), traffic=np.zeros(0, np.float32))
 
 
 def build_setup(scenario: Scenario) -> Setup:
@@ -50,7 +51,11 @@ def build_setup(scenario: Scenario) -> Setup:
     return Setup(
         track=network.track,
         timetable=Timetable(
-            distances=tables.rows, stops=stops, platforms=np.array(platforms, PLATFORM), horizon=scenario.horizon
+            distances=tables.rows,
+            stops=stops,
+            platforms=np.array(platforms, PLATFORM),
+            lanes=NO_LANES,
+            horizon=scenario.horizon,
         ),
         trains=trains,
         events=np.array(sorted([*departures, *map(tuple, scenario.breakdowns)]), EVENT),

@@ -6,12 +6,12 @@ the line's end, so a count of holders and the trains' positions describe it full
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
 from .state import UNREACHABLE, Closure, Episode, TrainAction, TrainState, World
 from .timing import moves_by_exit, moves_left
 
 
-@kernel
+@inlined
 def deciding_entry(world: World, train: np.record) -> int:
     """The switch node at which this train needs a decision before the next tick, or -1."""
     nodes = world.track.nodes
@@ -50,7 +50,7 @@ def is_departure(world: World, train: np.record) -> bool:
     return train.node < 0 and world.track.nodes[train.start].switch < 0
 
 
-@kernel
+@inlined
 def drive(episode: Episode, handle: int) -> None:
     """Choose the action of a train that needs no decision."""
     world = episode.world
@@ -74,7 +74,7 @@ def hold(train: np.record) -> None:
     train.action = TrainAction.STOP if train.node >= 0 else TrainAction.DO_NOTHING
 
 
-@kernel
+@inlined
 def find_closures(world: World, train: np.record, entry: int) -> None:
     """Fill `world.closures` for a train about to enter a switch by `entry`, or to depart towards it."""
     nodes = world.track.nodes
@@ -99,7 +99,7 @@ def find_closures(world: World, train: np.record, entry: int) -> None:
         world.closures[exit] = closure
 
 
-@kernel
+@inlined
 def leads_to_target(world: World, train: np.record, entry: int, exit: int) -> bool:
     if train.node < 0 and train.start == entry and world.track.nodes[entry].ahead[exit] < 0:
         return False  # Flatland refuses to depart a train that faces an open track end.
@@ -111,7 +111,7 @@ def leads_to_target(world: World, train: np.record, entry: int, exit: int) -> bo
     return moves_by_exit(world, train, entry, exit) < UNREACHABLE
 
 
-@kernel
+@inlined
 def _line_closure(world: World, train: np.record, entry: int, exit: int) -> Closure:
     if oncoming_behind_exit(world, train, entry, exit, False):
         return Closure.ONCOMING_TRAIN
@@ -119,7 +119,7 @@ def _line_closure(world: World, train: np.record, entry: int, exit: int) -> Clos
     return Closure.BROKEN_TRAIN_AHEAD if broken_on_line(world, ahead) else Closure.OPEN
 
 
-@kernel
+@inlined
 def oncoming_behind_exit(world: World, train: np.record, entry: int, exit: int, stuck_only: bool) -> bool:
     """Whether a train comes the other way on the line that this one would take from `entry`."""
     node = world.track.nodes[entry]
@@ -135,7 +135,7 @@ def oncoming_holders(world: World, line: int, stuck_only: bool) -> int:
     return reservation.stuck_holders if stuck_only else reservation.holders
 
 
-@kernel
+@inlined
 def oncoming_on_line(world: World, node: int, stuck_only: bool) -> bool:
     """Whether a train comes the other way anywhere from `node` to the end of its line."""
     line = world.track.nodes[node].line
@@ -164,13 +164,16 @@ def oncoming_train(world: World, node: int, stuck_only: bool, ignored: int) -> i
     return -1
 
 
-@kernel
+@inlined
 def broken_on_line(world: World, node: int) -> bool:
     """Whether a broken-down train holds the track between `node` and the end of its line."""
+    line = world.track.nodes[node].line
+    return world.reservations[line].broken_until > world.tick and _broken_ahead(world, line, node)
+
+
+@kernel
+def _broken_ahead(world: World, line: int, node: int) -> bool:
     nodes = world.track.nodes
-    line = nodes[node].line
-    if world.reservations[line].broken_until <= world.tick:
-        return False
     for _ in range(world.track.lines[line].length):
         if node < 0 or nodes[node].junction:
             break
@@ -181,7 +184,7 @@ def broken_on_line(world: World, node: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def route(episode: Episode, handle: int, entry: int, exit: int) -> None:
     """Carry out a switch's choice of an open exit. For a departure, either exit means "go"."""
     train = episode.world.trains[handle]
@@ -191,7 +194,7 @@ def route(episode: Episode, handle: int, entry: int, exit: int) -> None:
         grant(episode, handle, entry, exit)
 
 
-@kernel
+@inlined
 def grant(episode: Episode, handle: int, entry: int, exit: int) -> None:
     """Send the train into `entry` on the next tick, and reserve the line behind `exit`."""
     world = episode.world
@@ -206,7 +209,7 @@ def grant(episode: Episode, handle: int, entry: int, exit: int) -> None:
     episode.granted_count += 1
 
 
-@kernel
+@inlined
 def settle_reservations(episode: Episode) -> None:
     """After a tick: grants that were used replace old reservations, the rest lapse, and arrivals release."""
     world = episode.world

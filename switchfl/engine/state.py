@@ -153,6 +153,12 @@ RESERVATION = records(
     broken_until=_index,
 )
 
+LANE_STEP = records(
+    following=_index,  # the next line
+    moves=_index,  # from the line's first node to the destination
+    cost=np.float32,
+)
+
 EVENT = records(tick=_index, train=_index, duration=_index)
 """A breakdown, or with duration 0 a train's earliest departure."""
 
@@ -207,12 +213,21 @@ class Track(_Shared):
     width: int
 
 
+class Lanes(_Shared):
+    """The usual routes of `switchfl.lookahead`, planned only for the observers that need them."""
+
+    steps: Annotated[np.ndarray, table(LANE_STEP, 2)]  # by destination and line
+    destination: Annotated[np.ndarray, table(_index)]  # by row of `distances`
+    traffic: Annotated[np.ndarray, table(np.float32)]  # by line: how many usual routes take it
+
+
 class Timetable(_Shared):
     """What is known in advance. `distances[table, node]` counts the moves left to a target."""
 
     distances: Annotated[np.ndarray, table(_index, 2)]
     stops: Annotated[np.ndarray, table(TRAIN_STOP)]
     platforms: Annotated[np.ndarray, table(PLATFORM)]  # by train and stop, none visited yet
+    lanes: Lanes
     horizon: int
 
 

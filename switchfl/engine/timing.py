@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
 from .state import UNREACHABLE, TrainState, World
 
 
@@ -18,7 +18,7 @@ def moves_left(world: World, train: np.record, node: int) -> int:
     return world.timetable.distances[train.route_table, node] if node >= 0 else UNREACHABLE
 
 
-@kernel
+@inlined
 def moves_by_exit(world: World, train: np.record, entry: int, exit: int) -> int:
     """The train's shortest way from the switch node `entry` if it takes `exit`."""
     distances, ahead = world.timetable.distances, world.track.nodes[entry].ahead[exit]
@@ -56,7 +56,7 @@ def running_time(train: np.record, moves: int, progress: int) -> int:
     return length if train.speed == 1 else (length + train.speed - 1) // train.speed
 
 
-@kernel
+@inlined
 def delay(world: World, train: np.record) -> int:
     """Expected or actual arrival minus latest arrival. A train with no way to its target has no running time."""
     if train.state == TrainState.DONE:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
 from .motion import resolve_conflicts
 from .state import Episode, TrainAction, TrainState, World
 
@@ -35,7 +35,7 @@ def step_trains(episode: Episode) -> None:
         _move(world, movers[index])
 
 
-@kernel
+@inlined
 def _apply_events(episode: Episode) -> None:
     world, events = episode.world, episode.setup.events
     while episode.next_event < len(events) and events[episode.next_event].tick <= world.tick:
@@ -74,7 +74,7 @@ def _is_move(action: int) -> bool:
     return TrainAction.LEFT <= action <= TrainAction.RIGHT
 
 
-@kernel
+@inlined
 def _run(train: np.record, nodes: np.ndarray, tick: int) -> int:
     """Set the state that a train on the map has if it cannot change cell; return the node it wants."""
     if train.broken_until >= tick:
@@ -93,7 +93,7 @@ def _run(train: np.record, nodes: np.ndarray, tick: int) -> int:
     return train.node if train.on_target else -1
 
 
-@kernel
+@inlined
 def _get_ready(train: np.record, nodes: np.ndarray, tick: int) -> int:
     """Set the state that a train off the map has if it stays off; return its start if it wants to enter."""
     broken, due = train.broken_until >= tick, train.earliest_departure <= tick
@@ -113,7 +113,7 @@ def _get_ready(train: np.record, nodes: np.ndarray, tick: int) -> int:
     return train.start if enters and nodes[train.start].move[train.action] >= 0 else -1
 
 
-@kernel
+@inlined
 def _move(world: World, handle: int) -> None:
     train, resources = world.trains[handle], world.resources
     if train.wanted_resource >= 0 and train.broken_until < world.tick:

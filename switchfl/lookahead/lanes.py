@@ -1,0 +1,102 @@
+"""Usual routes: short ways that keep opposite directions on different tracks where the map allows.
+
+Shortest paths send both directions down the same rail of a double line. So destinations take turns
+to choose their routes, each paying extra for track that the others use the other way. The routes
+depend on the map and the timetable only, and reserve nothing.
+"""
+
+import heapq
+import os
+
+import numpy as np
+
+from ..compiled import kernel
+from ..engine.distances import predecessors
+from ..engine.state import LANE_STEP, UNREACHABLE, Lanes, Setup
+
+_ROUNDS = int(os.environ.get("R", 4))
+_OPPOSED_COST = float(os.environ.get("OC", 2.0))  # per move, on top of 1, against endless opposing traffic
+_HALF_COST_TRAFFIC = float(os.environ.get("HC", 0.02))  # opposing trains per tick that cost half as much
+_SWITCH_MOVES = float(os.environ.get("SM", 2))  # a conflict on a short line still costs the time to clear its switches
+
+
+def plan_lanes(setup: Setup) -> Lanes:
+    track, timetable = setup.track, setup.timetable
+    journeys = _journeys(setup)
+    tables = sorted(journeys)
+    destination = np.full(len(timetable.distances), -1, np.int32)
+    destination[tables] = np.arange(len(tables))
+    lanes = Lanes(
+        steps=np.zeros((len(tables), len(track.lines)), LANE_STEP),
+        destination=destination,
+        traffic=np.zeros(len(track.lines), np.float32),
+    )
+    last = track.nodes[track.lines["last"]]
+    onward = np.where(last["junction"][:, None] & (last["ahead"] >= 0), track.nodes["line"][last["ahead"]], -1)
+    behind = predecessors(onward.astype(np.int32))
+    lengths, reverse = track.lines["length"].copy(), track.lines["reverse"].copy()
+    half_cost = _HALF_COST_TRAFFIC * timetable.horizon
+    searches = []
+    for table in sorted(tables, key=lambda table: -len(journeys[table][0])):
+        origins, platforms = journeys[table]
+        distances = timetable.distances[table]
+        goals = np.array(platforms, np.int64) if platforms else np.flatnonzero(distances == 0)
+        # A line is of use only if the destination can be reached from it, which keeps routes off a
+        # train's own target while it has stops left.
+        ways = distances[track.lines["first"]]
+        goal_lines = np.unique(track.nodes["line"][goals[distances[goals] < UNREACHABLE]])
+        searches.append((lanes.steps[destination[table]], track.nodes["line"][origins], goal_lines, ways))
+    for round_number in range(_ROUNDS):
+        for steps, origin_lines, goal_lines, ways in searches:
+            if round_number:
+                _count_traffic(steps, origin_lines, -1.0, lanes.traffic)
+            opposing = lanes.traffic[reverse]
+            costs = lengths + _OPPOSED_COST * (lengths + _SWITCH_MOVES) * opposing / (opposing + half_cost)
+            _cheapest_routes(behind, lengths, costs, goal_lines, ways, steps)
+            _count_traffic(steps, origin_lines, 1.0, lanes.traffic)
+    return lanes
+
+
+def _journeys(setup: Setup) -> dict[int, tuple[list[int], list[int]]]:
+    """For each row of the distance tables in use: the nodes that trains start it from, and its platforms."""
+    stops, platforms = setup.timetable.stops, setup.timetable.platforms
+    journeys: dict[int, tuple[list[int], list[int]]] = {}
+    for train in setup.trains:
+        origin, stop = int(train.start), train.stop
+        own = platforms[train.first_platform : train.end_platform]
+        while stop >= 0:
+            nodes = [node for node in own["node"][own["stop"] == stop].tolist() if node >= 0]
+            journeys.setdefault(int(stops[stop].route_table), ([], nodes))[0].append(origin)
+            origin, stop = nodes[0], stops[stop].following
+        journeys.setdefault(int(train.target_table), ([], []))[0].append(origin)
+    return journeys
+
+
+@kernel
+def _cheapest_routes(
+    behind: np.ndarray, lengths: np.ndarray, costs: np.ndarray, goals: np.ndarray, ways: np.ndarray, steps: np.ndarray
+) -> None:
+    """Dijkstra's search, backwards from the lines that hold the destination."""
+    for line in range(len(steps)):
+        steps[line].following, steps[line].moves, steps[line].cost = -1, UNREACHABLE, np.inf
+    queue = [(np.float64(ways[line] + costs[line] - lengths[line]), np.int64(line), np.int64(-1)) for line in goals]
+    heapq.heapify(queue)
+    while queue:
+        cost, line, following = heapq.heappop(queue)
+        step = steps[line]
+        if step.moves < UNREACHABLE or ways[line] == UNREACHABLE or (following >= 0 and line in goals):
+            continue
+        step.following, step.cost = following, cost
+        step.moves = ways[line] if following < 0 else steps[following].moves + lengths[line]
+        for side in range(2):
+            earlier = behind[line, side]
+            if earlier >= 0 and steps[earlier].moves == UNREACHABLE:
+                heapq.heappush(queue, (cost + costs[earlier], np.int64(earlier), line))
+
+
+@kernel
+def _count_traffic(steps: np.ndarray, origins: np.ndarray, change: float, traffic: np.ndarray) -> None:
+    for line in origins:
+        while line >= 0:
+            traffic[line] += change
+            line = steps[line].following
