@@ -1,0 +1,88 @@
+"""A small compiled network that scores each open exit against 0 for STOP.
+
+An exit's input is the shared lookahead features followed by its own. Its score is
+
+    bypass[departing] . input + output . relu(input @ hidden)
+
+`Exit.OPEN` is 1 for every exit that is scored, so it serves as the bias.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from switchfl.compiled import Bundle, kernel, table
+from switchfl.compiled_router import CompiledRouter
+from switchfl.engine.state import STOP
+from switchfl.lookahead import PER_EXIT, SHARED, LookaheadObserver, Shared
+
+from ..learners.checkpoint import Checkpoint, load_weights
+
+INPUTS = SHARED + PER_EXIT
+
+
+class _Network(Bundle):
+    hidden: Annotated[np.ndarray, table(np.float32, 2)]  # inputs x units
+    output: Annotated[np.ndarray, table(np.float32)]  # units
+    bypass: Annotated[np.ndarray, table(np.float32, 2)]  # (running, departing) x inputs
+    sums: Annotated[np.ndarray, table(np.float32)]  # scratch, for each unit
+
+
+@kernel
+def _score(observation: np.ndarray, exit: int, network: _Network) -> float:
+    sums, bypass = network.sums, network.bypass[int(observation[Shared.DEPARTING])]
+    score = np.float32(0)
+    for unit in range(len(sums)):
+        sums[unit] = 0
+    for feature in range(INPUTS):
+        value = observation[feature if feature < SHARED else feature + exit * PER_EXIT]
+        if value != 0:
+            score += value * bypass[feature]
+            weights = network.hidden[feature]
+            for unit in range(len(sums)):
+                sums[unit] += value * weights[unit]
+    for unit in range(len(sums)):
+        score += max(sums[unit], np.float32(0)) * network.output[unit]
+    return float(score)
+
+
+@kernel
+def _best_action(observation: np.ndarray, mask: np.ndarray, network: _Network) -> int:
+    best, best_score = STOP, 0.0
+    for exit in range(2):
+        if mask[exit] and (score := _score(observation, exit, network)) > best_score:
+            best, best_score = exit, score
+    return best
+
+
+@dataclass(frozen=True)
+class ExitScorer(CompiledRouter):
+    checkpoint: Checkpoint | None = None
+
+
+def exit_scorer(weights: Mapping[str, np.ndarray], checkpoint: Checkpoint | None = None) -> ExitScorer:
+    """The router for the arrays `hidden`, `output` and `bypass`."""
+    hidden, output, bypass = (np.array(weights[name], np.float32, order="C") for name in ("hidden", "output", "bypass"))
+    if hidden.shape != (INPUTS, len(output)) or bypass.shape != (2, INPUTS):
+        raise ValueError(f"hidden must be {INPUTS} x {len(output)} and bypass 2 x {INPUTS}")
+    return ExitScorer(
+        _best_action,
+        LookaheadObserver(),
+        lambda world: _Network(hidden=hidden, output=output, bypass=bypass, sums=np.zeros_like(output)),
+        checkpoint=checkpoint,
+    )
+
+
+def scorer_weights(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
+    """The three arrays of a checkpoint, checked."""
+    output = checkpoint.array("output", (None,))
+    hidden, bypass = checkpoint.array("hidden", (INPUTS, len(output))), checkpoint.array("bypass", (2, INPUTS))
+    return {"hidden": hidden, "output": output, "bypass": bypass}
+
+
+def trained_scorer(learner: str, checkpoint: str | None = None) -> ExitScorer:
+    """The router of a learner's checkpoint, by default the shipped one."""
+    loaded = load_weights(learner, LookaheadObserver(), checkpoint)
+    return exit_scorer(scorer_weights(loaded), loaded)

@@ -1,0 +1,1 @@
+_target_: switchfl_benchmark.routers.lookahead.lookahead
