@@ -10,7 +10,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
@@ -28,6 +28,7 @@ FORMAT_VERSION = 1
 MAX_BYTES = 2**30
 MAX_HEADER_BYTES = 2**20
 SHIPPED = Path(__file__).parent.parent / "weights"
+BEST = "best.safetensors"
 _ENTRY, _CHECKSUM = "switchfl", "checksum"
 _DTYPES = {"BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "U64", "I64", "F16", "F32", "F64"}
 _Seconds = Annotated[float, pydantic.Field(ge=0)]
@@ -53,16 +54,25 @@ class Training(_Record):
     settings: dict[str, pydantic.JsonValue] = {}
     observer: str
     features: list[str]
-    rules_version: int | str = RULES_VERSION
+    rules_version: int = RULES_VERSION
     suite: str = ""
+    suite_version: int = 1
     tasks: list[str] = []
+    recipe: str = ""  # a hash of what the suite says about those tasks
     seed: pydantic.NonNegativeInt = 0
-    training_indices: tuple[int, int] = (0, 0)  # first and end, in each task's training split
-    validation_indices: tuple[int, int] = (0, 0)
+    training_scenarios: pydantic.NonNegativeInt = 0  # for each task, the first so many of that split
+    validation_scenarios: pydantic.NonNegativeInt = 0
+    iterations: pydantic.NonNegativeInt | None = None  # as planned; `budget` has those that were run
+    validate_every: pydantic.PositiveInt = 1
+    device: str = "cpu"
+    warm_start: "Training | None" = None
     iteration: pydantic.NonNegativeInt = 0
     validation: dict[str, float] = {}
     budget: Budget = Budget()
-    warm_start: "Training | None" = None
+
+    def plan(self) -> dict[str, Any]:
+        """What was fixed before the run began. Runs with equal plans take the same steps."""
+        return self.model_dump(mode="json", exclude={"iteration", "validation", "budget"})
 
 
 @dataclass(frozen=True)
@@ -81,7 +91,9 @@ class Checkpoint:
         if (size := sum(array.nbytes for array in arrays.values())) > MAX_BYTES - MAX_HEADER_BYTES:
             raise UserError(f"{path} would hold {size:,} bytes; the limit is {MAX_BYTES:,}")
         record = self.training.model_dump_json()
-        write_atomically(path, safetensors.numpy.save(arrays | {_CHECKSUM: _checksum(record, arrays)}, {_ENTRY: record}))
+        write_atomically(
+            path, safetensors.numpy.save(arrays | {_CHECKSUM: _checksum(record, arrays)}, {_ENTRY: record})
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Checkpoint":
@@ -126,7 +138,7 @@ def find(checkpoint: str | os.PathLike[str]) -> Path:
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.safetensors"))}
     # A shipped name wins, so that a folder called `evolved` cannot change what `router=evolved` means.
     path = shipped.get(str(checkpoint)) or Path(checkpoint).expanduser()
-    path = path / "best.safetensors" if path.is_dir() else path
+    path = path / BEST if path.is_dir() else path
     if not path.is_file():
         raise UserError(f"there is no checkpoint {path}; give a file, a training folder or one of {', '.join(shipped)}")
     return path

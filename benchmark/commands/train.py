@@ -1,0 +1,58 @@
+"""`switchfl train`: train a learner on a suite, once or as a sweep."""
+
+import shlex
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from switchfl.utils.files import write_atomically
+
+from ..documents import validated
+from ..hydra_app import launch_sweep
+
+# Left to itself, Optuna would minimise the share delivered, unseeded.
+_OPTUNA_DEFAULTS = ["hydra.sweeper.direction=maximize", "hydra.sweeper.sampler.seed=0"]
+
+
+class Delivered(float):
+    """A run's best share delivered on validation, which a sweeper maximises. `row` is for the sweep's table."""
+
+    row: dict[str, Any]
+
+
+def main(arguments: list[str]) -> int:
+    if "hydra/sweeper=optuna" in arguments:
+        arguments = _OPTUNA_DEFAULTS + arguments
+    runs, sweep_folder = launch_sweep("train", _job, arguments)
+    if runs and sweep_folder:
+        from tabulate import tabulate
+
+        from ..learners.curves import table_as_csv
+
+        rows = [run.row for run in runs]
+        print(tabulate(rows, "keys", floatfmt=".3f"))
+        write_atomically(sweep_folder / "runs.csv", table_as_csv(rows))
+        print(f"This table is in {sweep_folder / 'runs.csv'}")
+    return 0
+
+
+def _job(config: DictConfig) -> Delivered:
+    from hydra.core.hydra_config import HydraConfig
+
+    from ..learners.checkpoint import BEST
+    from ..learners.job import TrainOptions, run_job
+
+    options = validated(TrainOptions, OmegaConf.to_container(config, resolve=True, throw_on_missing=True), "train")
+    folder, training = run_job(options)
+    budget, figures = training.budget, training.validation
+    print(
+        f"{training.learner} ran {budget.iterations} iterations in {budget.wall_seconds:.0f} s"
+        f" ({budget.cpu_seconds:.0f} s of CPU). Iteration {training.iteration} did best on validation:"
+        f" {figures['delivered']:.1%} delivered, score {figures['score']:.3f}.\n"
+        f"Checkpoint and curves are in {folder}. To evaluate:\n"
+        f"  switchfl run router={training.learner} {shlex.quote(f'router.checkpoint={folder / BEST}')} suite=..."
+    )
+    delivered = Delivered(figures["delivered"])
+    overrides = " ".join(HydraConfig.get().overrides.task)
+    delivered.row = {"options": overrides, **figures, "cpu_seconds": budget.cpu_seconds, "folder": str(folder)}
+    return delivered

@@ -1,0 +1,66 @@
+"""Learning curves: a row of figures for each iteration, as CSV and as a plot."""
+
+import csv
+import io
+import math
+from typing import Any
+
+import numpy as np
+
+from .checkpoint import Arrays
+
+Row = dict[str, float]
+
+_BOOKKEEPING = ("iteration", "wall_seconds", "cpu_seconds")
+_PANELS_ACROSS = 3
+
+
+def as_columns(rows: list[Row]) -> Arrays:
+    """One array for each figure, with NaN where an iteration has none."""
+    names = {name for row in rows for name in row}
+    order = sorted(
+        names, key=lambda name: (name != "iteration", name not in _BOOKKEEPING, "validation" not in name, name)
+    )
+    return {name: np.array([row.get(name, np.nan) for row in rows], np.float64) for name in order}
+
+
+def as_rows(columns: Arrays) -> list[Row]:
+    return [
+        {name: value for name, value in zip(columns, values, strict=True) if not math.isnan(value)}
+        for values in zip(*(column.tolist() for column in columns.values()), strict=True)
+    ]
+
+
+def as_csv(rows: list[Row]) -> bytes:
+    names = as_columns(rows)
+    return table_as_csv([{name: f"{row[name]:.10g}" if name in row else "" for name in names} for row in rows])
+
+
+def table_as_csv(rows: list[dict[str, Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
+
+
+def as_png(rows: list[Row], title: str, chosen: int) -> bytes:
+    """A panel for each figure, with a line at the `chosen` iteration."""
+    from matplotlib.figure import Figure
+
+    columns = as_columns(rows)
+    names = [name for name in columns if name not in _BOOKKEEPING]
+    down = math.ceil(len(names) / _PANELS_ACROSS)
+    figure = Figure((3.8 * _PANELS_ACROSS, 2.6 * down + 0.4), layout="constrained")
+    figure.suptitle(f"{title}; the dashed line marks the chosen checkpoint", parse_math=False)
+    for number, name in enumerate(names, 1):
+        panel, known = figure.add_subplot(down, _PANELS_ACROSS, number), np.isfinite(columns[name])
+        panel.plot(columns["iteration"][known], columns[name][known], marker="." if known.sum() < 60 else "")
+        panel.axvline(chosen, color="grey", linestyle="--", linewidth=1)
+        panel.set_title(name.replace("_", " "), fontsize=10, parse_math=False)
+        panel.set_xlabel("iteration")
+        panel.locator_params(axis="x", integer=True)
+        panel.grid(alpha=0.3)
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=110)
+    return image.getvalue()

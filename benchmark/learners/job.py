@@ -1,0 +1,106 @@
+"""One training run, from the options of `conf/train.yaml` to a checkpoint."""
+
+import hashlib
+import inspect
+import json
+import pkgutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pydantic
+from pydantic import Field
+
+from switchfl.threads import thread_count
+
+from ..cli import UserError
+from ..documents import Document, Name, one_line, validated
+from ..suites import load_suite
+from .checkpoint import Checkpoint, Training, feature_names, find
+from .learner import Course, Learner
+from .training import train
+
+MAX_SCENARIOS = 100_000
+_PLANNED = {"seed", "iterations", "validate_every", "training_scenarios", "validation_scenarios", "device"}
+
+
+class TrainOptions(Document):
+    """`conf/train.yaml` describes each."""
+
+    learner: dict[str, Any]
+    suite: dict[str, Any] | str
+    tasks: list[Name] | None = None
+    seed: int = Field(0, ge=0, lt=2**63)
+    iterations: int | None = Field(None, ge=0)
+    minutes: float | None = Field(None, gt=0)
+    validate_every: int = Field(10, ge=1)
+    training_scenarios: int = Field(64, ge=1, le=MAX_SCENARIOS)
+    validation_scenarios: int = Field(10, ge=1, le=MAX_SCENARIOS)
+    warm_start: str | None = None
+    device: str = "cpu"
+    threads: int | None = Field(None, ge=1)
+    save_seconds: float = Field(10, ge=0)
+    output: str = "runs/train"
+
+
+class Trained(NamedTuple):
+    folder: Path
+    training: Training
+
+
+def run_job(options: TrainOptions) -> Trained:
+    """Train in a folder under `options.output` that is named after the plan, so that the same options resume."""
+    suite = load_suite(options.suite).select(options.tasks)
+    name, make_learner, settings = _find_learner(options.learner)
+    warm_start = None if options.warm_start is None else Checkpoint.load(find(options.warm_start))
+    threads = thread_count(options.threads, MAX_SCENARIOS)
+    tasks = {task: suite.training_scenarios(task, range(options.training_scenarios), threads) for task in suite.tasks}
+    course = Course(tasks, suite.departures, options.seed, options.device, threads, warm_start)
+    learner = make_learner(course, **settings)
+    indices = range(options.validation_scenarios)
+    validation = [scenario for task in suite.tasks for scenario in suite.validation_scenarios(task, indices, threads)]
+    plan = Training(
+        learner=name,
+        settings=settings,
+        observer=type(learner.observer).__name__,
+        features=feature_names(learner.observer),
+        suite=suite.name,
+        suite_version=suite.version,
+        recipe=_digest([suite.departures, *(task.model_dump(mode="json") for task in suite.tasks.values())]),
+        tasks=list(suite.tasks),
+        warm_start=warm_start and warm_start.training,
+        **options.model_dump(include=_PLANNED),
+    )
+    suite_word = "".join(letter if letter.isalnum() else "_" for letter in suite.name[:40])
+    folder = Path(options.output).expanduser() / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
+    return Trained(folder, train(learner, validation, plan, folder, options.minutes, options.save_seconds).training)
+
+
+def _digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _find_learner(config: dict[str, Any]) -> tuple[str, type[Learner], dict[str, Any]]:
+    """The learner's name and class, and its settings, checked against the annotations of its `__init__`."""
+    settings = dict(config)
+    name, target = str(settings.pop("name", "")), settings.pop("_target_", None)
+    if not name.isidentifier() or not target:
+        raise UserError("a learner needs a `_target_`, and a `name` of letters, digits and underscores")
+    try:
+        found = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"learner {name}: cannot import {target}: {one_line(error)}") from None
+    if not (isinstance(found, type) and issubclass(found, Learner)):
+        raise UserError(f"learner {name}: {target} is no subclass of {Learner.__module__}.Learner")
+    _, *parameters = inspect.signature(found, eval_str=True).parameters.values()
+    named = [each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+    fields: dict[str, Any] = {
+        each.name: (
+            Any if each.annotation is each.empty else each.annotation,
+            ... if each.default is each.empty else each.default,
+        )
+        for each in named
+    }
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    unchecked = {key: settings.pop(key) for key in list(settings) if takes_any and key not in fields}
+    checked = validated(pydantic.create_model(name, __base__=Document, **fields), settings, f"learner {name}")
+    return name, found, checked.model_dump(mode="json") | unchecked

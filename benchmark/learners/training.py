@@ -1,0 +1,121 @@
+"""The training loop: step, validate, keep the best, and save so that a kill loses only the last seconds."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from switchfl import Scenario
+
+from ..cli import UserError
+from ..progress import progress_bar
+from .checkpoint import Budget, Checkpoint, Training
+from .curves import Row
+from .learner import Learner
+from .run_folder import Progress, RunFolder
+
+
+def train(
+    learner: Learner,
+    validation: Sequence[Scenario],
+    plan: Training,
+    folder: str | Path,
+    minutes: float | None = None,
+    save_seconds: float = 10.0,
+) -> Checkpoint:
+    """Train for `plan.iterations`, or until `minutes` are spent, and return the best checkpoint.
+
+    If `folder` holds an unfinished run of this plan, that goes on.
+    """
+    if plan.iterations is None and minutes is None:
+        raise UserError("training would never end; set iterations= or minutes=")
+    with RunFolder(Path(folder), plan) as run:
+        return _Sitting(learner, validation, run, minutes).train(save_seconds)
+
+
+def validation_figures(outcomes: np.recarray) -> dict[str, float]:
+    """Means over episodes; `delivered` and `deadlocked` are shares of each episode's trains."""
+    shares = {name: float(np.mean(outcomes[name] / outcomes["trains"])) for name in ("delivered", "deadlocked")}
+    return shares | {"score": float(np.mean(outcomes["score"]))}
+
+
+class _Sitting:
+    """One unbroken stretch of a run."""
+
+    def __init__(self, learner: Learner, validation: Sequence[Scenario], run: RunFolder, minutes: float | None) -> None:
+        self.learner, self.scenarios, self.run, self.plan = learner, validation, run, run.plan
+        self.seconds = np.inf if minutes is None else 60 * minutes
+        self.rows: list[Row] = []
+        self.best: Checkpoint | None = None
+        self.earlier = Budget()
+        if saved := run.load():
+            learner.restore(saved.state)
+            self.rows, self.best, self.earlier = saved.rows, saved.best, saved.best.training.budget
+        self.iteration = self.earlier.iterations
+        self.started = time.process_time(), time.monotonic()
+
+    def train(self, save_seconds: float) -> Checkpoint:
+        if not self.rows:
+            self._record({}, validate=True)
+        saved_at, total = time.monotonic(), self.plan.iterations
+        with progress_bar(self.plan.learner, total or 0, "iteration", self.iteration) as bar:
+            while self.iteration != total and self._has_time():
+                progress = self.iteration / total if total else self._budget().wall_seconds / self.seconds
+                figures = self.learner.step(np.random.default_rng([self.plan.seed, self.iteration]), progress)
+                self.iteration += 1
+                self._record(figures, validate=self.iteration % self.plan.validate_every == 0)
+                bar.update()
+                if time.monotonic() - saved_at >= save_seconds:
+                    self.run.save(self._progress())
+                    saved_at = time.monotonic()
+        if "validation_delivered" not in self.rows[-1]:
+            self._validate()
+        ended = self._progress()
+        self.run.save(ended)
+        self.run.plot(ended)
+        return ended.best
+
+    def _has_time(self) -> bool:
+        """Whether the time left would do for the longest of the latest iterations, and a last validation."""
+        latest = [row["wall_seconds"] for row in self.rows[1:][-self.plan.validate_every - 1 :]]
+        return self._budget().wall_seconds + np.diff(latest).max(initial=0) < self.seconds
+
+    def _record(self, figures: Row, validate: bool) -> None:
+        self.rows.append({name: float(value) for name, value in figures.items()} | {"iteration": self.iteration})
+        if validate:
+            self._validate()
+        self.rows[-1] |= self._budget().model_dump(exclude={"iterations"})
+
+    def _validate(self) -> None:
+        weights = {name: np.array(array) for name, array in self.learner.weights().items()}
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise UserError(f"training diverged by iteration {self.iteration}: some weights are not finite")
+        figures = validation_figures(self.learner.play(self.scenarios))
+        self.rows[-1] |= {f"validation_{name}": value for name, value in figures.items()}
+        improved = self.best is None or _rank(figures) > _rank(self.best.training.validation)
+        if improved:
+            reached = self.plan.model_copy(update={"iteration": self.iteration, "validation": figures})
+            self.best = Checkpoint(weights, reached)
+        self.run.say(
+            f"iteration {self.iteration}: {figures['delivered']:.1%} delivered, {figures['deadlocked']:.1%} deadlocked,"
+            f" score {figures['score']:.3f}{' (best)' * improved}"
+        )
+
+    def _budget(self) -> Budget:
+        return Budget(
+            iterations=self.iteration,
+            cpu_seconds=self.earlier.cpu_seconds + time.process_time() - self.started[0],
+            wall_seconds=self.earlier.wall_seconds + time.monotonic() - self.started[1],
+        )
+
+    def _progress(self) -> Progress:
+        assert self.best is not None
+        # Running a finished command again must not add to its budget.
+        budget = self.earlier if 0 < self.iteration == self.earlier.iterations else self._budget()
+        best = Checkpoint(self.best.arrays, self.best.training.model_copy(update={"budget": budget}))
+        return Progress(self.learner.state(), best, self.rows)
+
+
+def _rank(figures: dict[str, float]) -> tuple[float, float]:
+    return figures["delivered"], figures["score"]

@@ -1,0 +1,24 @@
+# A learner's file comes last, so that it can give any of these options another default.
+defaults:
+  - _self_
+  - suite: classic
+  - learner: q_routing
+  - override hydra/job_logging: none
+
+tasks: null # some of the suite's tasks, as [a,b]; null for all
+seed: 0
+iterations: 100 # null to train until the minutes are spent
+minutes: null # a budget of wall-clock time, over all sittings
+validate_every: 10 # iterations
+training_scenarios: 64 # for each task
+validation_scenarios: 10 # for each task
+warm_start: null # a checkpoint, a training folder, or the name of shipped weights
+device: cpu
+threads: null # null for all cores
+save_seconds: 10 # the most work that a kill can lose, beside the present iteration
+output: runs/train # each run gets a folder in here
+
+hydra:
+  run: {dir: .}
+  sweep: {dir: "runs/train/sweep-${now:%Y%m%d-%H%M%S-%f}", subdir: .}
+  output_subdir: null
