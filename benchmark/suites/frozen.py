@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -65,6 +65,9 @@ class FrozenSuite:
             yield _MANIFEST, Manifest(departures=departures, episodes=keys, notes=notes).to_json()
 
         return cls(pack(members()), "the suite")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenSuite, (self.archive.content, self.archive.source, self.shipped)
 
     @cached_property
     def hash(self) -> str:

@@ -1,0 +1,82 @@
+"""A result on disk: its figures, the log of its decisions and, unless they ship, its scenarios."""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from switchfl import RULES_VERSION, Scenario
+
+from ..archives import Archive
+from ..cli import UserError
+from ..documents import parse_json, read_limited
+from ..suites import FrozenSuite, shipped_suite
+from .schema import Result
+
+RESULT_FILE, LOG_FILE, SCENARIO_FILE = "result.json", "decisions.zip", "scenarios.zip"
+MAX_RESULT_BYTES = 64 * 2**20
+MAX_LOG_BYTES = 2**30
+
+
+def log_name(number: int) -> str:
+    """The member of the log file that has one byte for each choice of this episode."""
+    return f"{number}.choices"
+
+
+class StoredResult:
+    """A result or an entry. Reading it runs no code from it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, path = folder, folder / RESULT_FILE
+        self.result = parse_json(Result, read_limited(path, MAX_RESULT_BYTES), path)
+
+    @cached_property
+    def logs(self) -> Archive:
+        path = self.folder / LOG_FILE
+        content = read_limited(path, MAX_LOG_BYTES)
+        if hashlib.sha256(content).hexdigest() != self.result.log_hash:
+            raise UserError(f"{path}: it is damaged or another run's: its hash is not the one in {RESULT_FILE}")
+        return Archive(content, path)
+
+    @cached_property
+    def frozen(self) -> FrozenSuite:
+        """The scenarios that the result claims to have played."""
+        facts = self.result.suite
+        if facts.shipped:
+            frozen = shipped_suite(facts.name, facts.version).freeze()
+        else:
+            frozen = FrozenSuite.read(self.folder / SCENARIO_FILE)
+        if (frozen.hash, frozen.manifest.departures) != (facts.hash, facts.departures):
+            raise UserError(
+                f"{self.folder}: wrong suite hash or departures: it names {facts.hash:.12} ({facts.departures}), "
+                f"but {facts.name} v{facts.version} has {frozen.hash:.12} ({frozen.manifest.departures})"
+            )
+        return frozen
+
+    def episode(self, number: int) -> tuple[Scenario, str, np.ndarray]:
+        """The scenario, the departures and the choices of an episode. A failed one's log ends at the failure."""
+        episodes, rules = self.result.episodes, self.result.provenance.rules
+        if not 0 <= number < len(episodes):
+            raise UserError(f"{self.folder} has the episodes 0 to {len(episodes) - 1}, but no {number}")
+        if rules != RULES_VERSION:
+            raise UserError(
+                f"{self.folder} was played under rules {rules}, but this SwitchFL has rules {RULES_VERSION}"
+            )
+        scenario = self.frozen.scenario(episodes[number])
+        return scenario, self.result.suite.departures, self.choices(number, scenario)
+
+    def choices(self, number: int, scenario: Scenario) -> np.ndarray:
+        # A train meets at most one decision a tick.
+        log = self.logs.read(log_name(number), len(scenario.trains) * scenario.horizon)
+        return np.frombuffer(log, np.int8).copy()
+
+
+def open_result(path: str | os.PathLike[str]) -> StoredResult:
+    """`path` is the folder of a result or an entry, or a file in it."""
+    path = Path(path).expanduser()
+    folder = path.parent if path.is_file() and path.name in (RESULT_FILE, LOG_FILE, "entry.json") else path
+    if not (folder / RESULT_FILE).is_file():
+        raise UserError(f"{path} is no finished result or entry: it is no folder with a {RESULT_FILE}")
+    return StoredResult(folder)

@@ -1,0 +1,38 @@
+"""What a result was made with. It names no host, user or path."""
+
+import functools
+import hashlib
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+
+import switchfl
+from switchfl.threads import thread_count
+
+from .schema import Provenance
+
+_LIBRARIES = ("switchfl", "flatland-rl", "numba", "numpy", "scipy")
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+
+
+@functools.cache
+def provenance() -> Provenance:
+    folders = (Path(switchfl.__file__).parent, Path(__file__).parent.with_name("routers"))
+    sources = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
+    return Provenance(
+        rules=switchfl.RULES_VERSION,
+        code=hashlib.sha256(b"".join(sources)).hexdigest(),
+        libraries=library_versions(),
+        hardware=f"{thread_count(None, 10**6)} cores of {_processor()}, {platform.system()}",
+    )
+
+
+def _processor() -> str:
+    # On Linux, `platform.processor()` does not know the model.
+    details = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", details.read_text()) if details.exists() else None
+    return model[1].strip() if model else platform.processor() or platform.machine()

@@ -1,0 +1,103 @@
+"""Ranked results as text and CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from tabulate import tabulate
+
+from .schema import Means, Result, SuiteFacts, Summary
+
+_Row = TypeVar("_Row")
+HEADINGS = {
+    "delivered": "Delivered % (95% interval)",
+    "delivered_iqm": "IQM %",
+    "score": "Score (95% interval)",
+    "on_time": "On time %",
+    "deadlocked": "Deadlocked %",
+    "never_departed": "Never departed %",
+}
+
+
+def number(name: str, value: float, sign: str = "") -> str:
+    return f"{value:{sign}.3f}" if name.startswith("score") else f"{100 * value:{sign}.1f}"
+
+
+def cell(summary: Summary, name: str) -> str:
+    text = number(name, getattr(summary, name))
+    if name in ("delivered", "score") and name in summary.intervals:
+        text += " ({}-{})".format(*(number(name, end) for end in summary.intervals[name]))
+    return text
+
+
+def ranked(rows: Iterable[tuple[Summary, _Row]]) -> list[tuple[int, _Row]]:
+    """Best first, by share delivered and then by score. Equal rows share a rank."""
+    ranks: dict[tuple[float, float], int] = {}
+    ordered = enumerate(sorted(rows, key=lambda row: row[0].rank_key), 1)
+    return [(ranks.setdefault(summary.rank_key, place), row) for place, (summary, row) in ordered]
+
+
+def suite_label(suite: SuiteFacts) -> str:
+    if suite.fresh_seed is not None:
+        return f"{suite.name} v{suite.version}, fresh seed {suite.fresh_seed}"
+    return f"{suite.name} v{suite.version}" if suite.shipped else f"{suite.name} ({suite.hash:.8})"
+
+
+def ranked_by_suite(results: Iterable[tuple[Result, _Row]]) -> list[tuple[int, Result, _Row]]:
+    """Only results on the very same episodes are ranked against each other."""
+    groups: dict[Any, list[tuple[Summary, tuple[Result, _Row]]]] = {}
+    for result, extra in results:
+        groups.setdefault((result.suite.hash, *result.summary.tasks), []).append((result.summary, (result, extra)))
+    return [(rank, *row) for group in groups.values() for rank, row in ranked(group)]
+
+
+def text_table(rows: Sequence[Sequence[Any]], headings: Sequence[str], text_columns: int = 1) -> str:
+    alignment = ["left"] * text_columns + ["right"] * (len(headings) - text_columns)
+    return tabulate(rows, headings, disable_numparse=True, colalign=alignment if rows else None)
+
+
+def results_table(results: Iterable[tuple[Result, object]]) -> str:
+    shown, rows = ("delivered", "delivered_iqm", "score", "on_time", "deadlocked"), []
+    ranking = ranked_by_suite(results)
+    seeds_differ = len({result.seed for _, result, _ in ranking}) > 1
+    for rank, result, _ in ranking:
+        name, summary = result.router.name + f" seed={result.seed}" * seeds_differ, result.summary
+        episodes = f"{summary.episodes}" + f" ({summary.failed} failed)" * bool(summary.failed)
+        figures = [cell(summary, figure) for figure in shown]
+        time = f"{summary.time_per_decision * 1e6:.2f}"
+        rows.append([suite_label(result.suite), rank, name, result.router.track, *figures, time, episodes])
+    headings = [HEADINGS[name].replace(" (", "\n(").replace(" %", "\n%", name != "delivered") for name in shown]
+    return text_table(rows, ["Suite", "Rank", "Router", "Track", *headings, "us per\ndecision", "Episodes"], 4)
+
+
+def tasks_table(summary: Summary) -> str:
+    shown = ("delivered", "score", "on_time", "deadlocked", "never_departed")
+    rows = [[task, *(number(name, getattr(means, name)) for name in shown)] for task, means in summary.tasks.items()]
+    return text_table(rows, ["Task", *(HEADINGS[name].partition(" (")[0] for name in shown)])
+
+
+def csv_row(rank: int, result: Result) -> dict[str, Any]:
+    suite, summary = result.suite, result.summary
+    row: dict[str, Any] = {"suite": suite.name, "suite_version": suite.version, "fresh_seed": suite.fresh_seed}
+    row |= {"rank": rank, "router": result.router.name, "track": result.router.track, "seed": result.seed}
+    for name in (*Means.model_fields, "delivered_iqm", "score_iqm"):
+        low, high = summary.intervals.get(name, (None, None))
+        row |= {name: getattr(summary, name), f"{name}_low": low, f"{name}_high": high}
+    return row | summary.model_dump(include={"episodes", "failed", "time_per_decision"})
+
+
+def to_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    return text.getvalue().encode()
+
+
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from taking a user's text for a formula."""
+    if not isinstance(value, str):
+        return value
+    value = " ".join(value.split())
+    return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value

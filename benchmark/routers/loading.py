@@ -1,0 +1,172 @@
+"""From a Hydra config to a router that is ready to play."""
+
+import functools
+import hashlib
+import importlib
+import inspect
+import pkgutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hydra.utils import instantiate
+
+from switchfl.compiled import is_jitted
+from switchfl.compiled_router import CompiledRouter
+
+from ..cli import UserError
+from ..documents import no_such, validated
+from ..results.schema import RouterFacts, TrainingFacts
+from .interface import Briefing, named_observer, observer_of, track_and_observer
+
+DEFAULT_BATCH_SIZE = 25
+
+
+class LoadedRouter:
+    """`config` holds `_target_`, which is `module.name` or `path/to/file.py:name`, and the settings."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self._target_name = str(config.get("_target_", ""))
+        self._settings = {key: value for key, value in config.items() if key != "_target_"}
+        modules_before = set(sys.modules)
+        self._target, module = _locate(self._target_name)
+        self._is_factory = _makes_routers(self._target, self._settings)
+        self._router, self._used = self._make(), False
+        self._modules = set(sys.modules) - modules_before | {module}
+        router = self._router
+        chosen = not self._is_factory and "observer" in self._settings and not isinstance(router, CompiledRouter)
+        self.observer = named_observer(self._settings["observer"]) if chosen else observer_of(router)
+        self.batch_size = max(int(getattr(router, "batch_size", DEFAULT_BATCH_SIZE)), 1) if self.batches else 1
+
+    @property
+    def batches(self) -> bool:
+        return hasattr(self._router, "batch")
+
+    def check_suite(self, suite: Any) -> None:
+        if hasattr(self._router, "check_suite"):
+            self._router.check_suite(suite)
+
+    def compiled(self) -> CompiledRouter | None:
+        """The router as the engine takes it, if it is compiled."""
+        return router if isinstance(router := self._seatable(self._router), CompiledRouter) else None
+
+    def _seatable(self, router: Any) -> Any:
+        return CompiledRouter(router, self.observer, uses_np_random=True) if is_jitted(router) else router
+
+    def for_episodes(self, briefings: list[Briefing]) -> Any:
+        """The router that plays these episodes: a `CompiledRouter`, a callable or an object with `batch`."""
+        router = self._router
+        if hasattr(router, "begin"):
+            for briefing in briefings:
+                player = router.begin(briefing)
+            router = router if player is None else player
+        elif self._used and not (isinstance(router, CompiledRouter) or is_jitted(router)):
+            router = self._router = self._make()
+        self._used = True
+        return self._seatable(router)
+
+    def facts(self, name: str) -> RouterFacts:
+        track, observer = track_and_observer(self.observer)
+        fields = {"name": name, "target": self._target_name, "settings": self._settings}
+        fields |= {"track": track, "observer": observer, "training": _training(self._router)}
+        return validated(RouterFacts, fields, "the router")
+
+    def digest(self) -> str:
+        """A hash of the user's own modules and of the files that the settings name, to tell an edited router."""
+        installed = (sys.prefix, sys.base_prefix)
+        modules = [sys.modules.get(name) for name in self._modules if not name.startswith("switchfl")]
+        sources = {vars(module).get("__file__") for module in modules if inspect.ismodule(module)}
+        own = [source for source in sources if source and not source.startswith(installed)]
+        named = [value for value in self._settings.values() if isinstance(value, str) and len(value) < 255]
+        digest = hashlib.sha256()
+        for path in map(Path, sorted(own + named)):
+            if path.is_file():
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+
+    def _make(self) -> Any:
+        target, settings = self._target, dict(self._settings)
+        if not self._is_factory and not isinstance(target, CompiledRouter):
+            settings.pop("observer", None)
+        _check_settings(target, settings, self._is_factory)
+        if any("_target_" in repr(value) for value in settings.values()):
+            settings = instantiate(settings, _convert_="all")
+        router = target(**settings) if self._is_factory else target
+        if settings and not self._is_factory:
+            router = functools.update_wrapper(functools.partial(target, **settings), target)
+        if not (isinstance(router, CompiledRouter) or callable(router) or {"batch", "begin"} & set(dir(router))):
+            raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
+        return router
+
+
+def _locate(target: str) -> tuple[Any, str]:
+    """The object, and the name of its module."""
+    if not target:
+        raise UserError("the router's config has no _target_")
+    folder, (file, colon, name) = Path.cwd(), target.rpartition(":")
+    if target.endswith(".py"):
+        raise UserError(f"name the function or class too, as in router={target}:route")
+    if colon and file.endswith(".py"):
+        path = Path(file).expanduser().resolve()
+        if not path.is_file():
+            raise UserError(f"{file}: there is no such file")
+        folder, target = path.parent, f"{path.stem}:{name}"
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+        importlib.invalidate_caches()
+    module = target.rpartition(":" if colon else ".")[0]
+    imported = pkgutil.resolve_name(module)
+    if file.endswith(".py") and Path(getattr(imported, "__file__", None) or "").resolve() != path:
+        raise UserError(f"{file} has the name of another module, {module}; rename the file")
+    name = target[len(module) + 1 :]
+    if not hasattr(imported, name):
+        public = [each for each, value in vars(imported).items() if each[0] != "_" and not inspect.ismodule(value)]
+        raise no_such(f"router in {module} named", name, public)
+    return getattr(imported, name), module
+
+
+def _makes_routers(target: Any, settings: Mapping[str, Any]) -> bool:
+    """A function that still needs two arguments beyond its settings is the router itself."""
+    if not inspect.isfunction(target):
+        return inspect.isclass(target) or inspect.ismethod(target)
+    parameters = inspect.signature(target).parameters.values()
+    positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    return sum(p.default is p.empty and p.name not in settings for p in positional) < 2
+
+
+def _check_settings(target: Any, settings: Mapping[str, Any], is_factory: bool) -> None:
+    if not settings:
+        return
+    takes_settings = is_factory or inspect.isfunction(target)
+    parameters = list(inspect.signature(target).parameters.values())[0 if is_factory else 2 :] if takes_settings else []
+    known = [parameter.name for parameter in parameters]
+    if (unknown := settings.keys() - set(known)) and not any(p.kind == p.VAR_KEYWORD for p in parameters):
+        if not known:
+            raise UserError(f"this router takes no settings, but was given {min(unknown)!r}")
+        raise no_such("setting of this router named", min(unknown), known)
+
+
+def _training(router: Any) -> TrainingFacts | None:
+    record = getattr(router, "training_record", None)
+    if record is None and hasattr(router, "checkpoint"):
+        from ..learners.checkpoint import Checkpoint
+
+        record = _checkpoint_record(router.checkpoint.training) if isinstance(router.checkpoint, Checkpoint) else None
+    if record is None:
+        return None
+    details = dict(record)
+    headline = {key: details.pop(key) for key in ("budget", "seeds") if key in details}
+    return validated(TrainingFacts, headline | {"details": details}, "the router's training_record")
+
+
+def _checkpoint_record(training: Any) -> dict[str, Any]:
+    """The budget counts every run that this one started from."""
+    runs = [training]
+    while runs[-1].warm_start:
+        runs.append(runs[-1].warm_start)
+    minutes = sum(run.budget.cpu_seconds for run in runs) / 60
+    budget = f"{sum(run.budget.iterations for run in runs):,} iterations, {minutes:.1f} CPU minutes"
+    seeds = sorted({run.seed for run in runs})
+    return {"budget": budget, "seeds": seeds, "checkpoint": training.model_dump(mode="json")}

@@ -1,0 +1,1 @@
+"""Plays a router on a suite, in worker processes, and stores the result."""

@@ -1,0 +1,177 @@
+"""Plays episodes with a loaded router, in the calling process."""
+
+import contextlib
+import functools
+import hashlib
+import random
+import sys
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from switchfl import Scenario
+from switchfl.baselines import COMPILED_BASELINES
+from switchfl.compiled_router import CompiledRouter, play_episode
+from switchfl.observer import CompiledObserver
+from switchfl.scenario import Train
+from switchfl.simulation import Simulation
+
+from ..cli import UserError
+from ..documents import one_line
+from ..results.replay import BadLog, replay
+from ..results.schema import EpisodeRecord
+from ..routers.interface import Briefing, track_and_observer
+from ..routers.loading import LoadedRouter
+from ..suites.frozen import EpisodeKey
+
+_EAST_WEST, _EAST = 0b0000_0100_0000_0001, 1
+
+
+class Played(NamedTuple):
+    record: EpisodeRecord
+    log: bytes
+
+
+class _RouterFault(Exception):
+    """The router broke a rule, and the message says which."""
+
+
+def play(
+    router: LoadedRouter, episodes: Sequence[tuple[EpisodeKey, Scenario]], departures: str, seed: int
+) -> list[Played]:
+    """Play one episode, or several with a router that takes batches. A failure fails them all."""
+    briefings = [Briefing(key.task, s.network, departures, _router_seed(seed, key)) for key, s in episodes]
+    simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
+    _seed_process(briefings[0].seed)
+    try:
+        seconds = _drive(router.for_episodes(briefings), router.observer, simulations, briefings)
+        if track_and_observer(router.observer)[0] == "global":
+            for simulation in simulations:
+                _check_untouched(simulation, departures)
+    except BaseException as error:  # also `sys.exit()` in a router
+        cause = str(error) if isinstance(error, _RouterFault) else describe(error)
+        return [
+            Played(EpisodeRecord.failed(key, len(scenario.trains), cause), simulation.choices.tobytes())
+            for (key, scenario), simulation in zip(episodes, simulations, strict=True)
+        ]
+    seconds_per_choice = seconds / max(sum(simulation.episode.choices for simulation in simulations), 1)
+    return [
+        Played(EpisodeRecord.of(key, each.outcome(), seconds_per_choice * each.episode.choices), each.choices.tobytes())
+        for (key, _), each in zip(episodes, simulations, strict=True)
+    ]
+
+
+def describe(error: BaseException) -> str:
+    """One line, with the last place in the user's own code that the error passed."""
+    if isinstance(error, UserError):
+        return one_line(error)
+    ours = (sys.prefix, sys.base_prefix, "<", *(str(Path(sys.modules[name].__path__[0])) for name in _PACKAGES))
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"the router raised {type(error).__name__}: {one_line(error)}{place}"
+
+
+_PACKAGES = ("switchfl", __name__.partition(".")[0])
+
+
+@functools.cache
+def warm_up() -> None:
+    """Load or compile the engine, so that no episode is timed or limited on that."""
+    simulation = _tiny_simulation(COMPILED_BASELINES["hold"].observer)
+    COMPILED_BASELINES["hold"].play(simulation)
+    simulation.outcome()
+    simulation.reset()
+    with contextlib.suppress(RuntimeError):
+        simulation.act(0)
+    replay(simulation.scenario, "automatic", simulation.choices)
+
+
+def warm_up_router(router: LoadedRouter) -> None:
+    """Compile the router and its observer. A typing error is then one error, not one for each episode."""
+    simulation = _tiny_simulation(router.observer)
+    if compiled := router.compiled():
+        compiled.seat(simulation)
+
+
+def _tiny_simulation(observer: CompiledObserver | None) -> Simulation:
+    train = Train((0, 1, _EAST), ((0, 2, _EAST),), 0, 4, Fraction(1))
+    return Simulation([Scenario(np.full((1, 4), _EAST_WEST), (train,), 4)], observer=observer, keep_choices=True)
+
+
+def _router_seed(seed: int, key: EpisodeKey) -> int:
+    """The same for an episode in any selection of tasks."""
+    return int.from_bytes(hashlib.sha256(f"{seed} {key.scenario}".encode()).digest()[:4])
+
+
+def _seed_process(seed: int) -> None:
+    """Only workers get here. Their global generators belong to the router, which may well use them."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+def _drive(
+    player: Any, observer: CompiledObserver | None, simulations: list[Simulation], briefings: list[Briefing]
+) -> float:
+    """Returns the CPU seconds of the router and the engine together."""
+    first = simulations[0]
+    if isinstance(player, CompiledRouter):
+        if type(player.observer) is not type(observer):
+            raise _RouterFault("begin() returned a router with another observer than the one it declares")
+        seat, began = player.seat(first), time.process_time()
+        if not play_episode(first.episode, first.episode.setup, seat, briefings[0].seed):
+            raise _masked(first, seat.last_action)
+        return time.process_time() - began
+    began = time.process_time()
+    for simulation, briefing in zip(simulations, briefings, strict=True):
+        simulation.reset(seed=briefing.seed)
+    if hasattr(player, "batch"):
+        _drive_batch(player.batch, simulations, observer is None)
+    else:
+        _drive_one(player, first, observer is None)
+    return time.process_time() - began
+
+
+def _drive_one(router: Callable[..., int], simulation: Simulation, sees_world: bool) -> None:
+    episode, observation, mask = simulation.episode, simulation.observation, simulation.mask
+    while not episode.over:
+        _act(simulation, router(simulation.world if sees_world else observation.copy(), mask.copy()))
+
+
+def _drive_batch(router: Callable[..., Any], simulations: list[Simulation], sees_world: bool) -> None:
+    while simulations := [simulation for simulation in simulations if not simulation.episode.over]:
+        views = [each.world for each in simulations] if sees_world else np.array([s.observation for s in simulations])
+        actions = np.asarray(router(views, np.array([simulation.mask for simulation in simulations])))
+        if actions.shape != (len(simulations),):
+            raise _RouterFault(f"batch() returned the shape {actions.shape} for {len(simulations)} decisions")
+        for simulation, action in zip(simulations, actions.tolist(), strict=True):
+            _act(simulation, action)
+
+
+def _act(simulation: Simulation, action: Any) -> None:
+    try:
+        simulation.act(action)
+    except (TypeError, OverflowError):
+        raise _RouterFault(f"the router returned {action!r:.80}, but an action is the integer 0, 1 or 2") from None
+    except ValueError as error:
+        if error.args != simulation.refusal(action).args:
+            raise  # from the router's own observer
+        raise _masked(simulation, action) from None
+
+
+def _masked(simulation: Simulation, action: int) -> _RouterFault:
+    return _RouterFault(f"the router picked a masked action: {simulation.refusal(action)}")
+
+
+def _check_untouched(simulation: Simulation, departures: str) -> None:
+    """A global router holds the engine's own arrays. If it wrote to them, its log plays another episode."""
+    with contextlib.suppress(BadLog):
+        if replay(simulation.scenario, departures, simulation.choices).outcome() == simulation.outcome():
+            return
+    raise _RouterFault("the router wrote to the world, so its decisions do not give the same episode again")

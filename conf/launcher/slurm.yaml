@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /hydra/launcher: submitit_slurm
+
+hydra:
+  launcher:
+    cpus_per_task: 4
+    mem_gb: 8
+    timeout_min: 240
