@@ -52,7 +52,8 @@ def _score(observation: np.ndarray, exit: int, network: _Network) -> float:
 def _best_action(observation: np.ndarray, mask: np.ndarray, network: _Network) -> int:
     best, best_score = STOP, 0.0
     for exit in range(2):
-        if mask[exit] and (score := _score(observation, exit, network)) > best_score:
+        score = _score(observation, exit, network) if mask[exit] else 0.0
+        if score > best_score:
             best, best_score = exit, score
     return best
 
