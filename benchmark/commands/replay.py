@@ -1,0 +1,107 @@
+"""`switchfl replay`: one episode of a result or an entry as a web page, a GIF and a time-distance diagram."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from ..cli import UserError
+from ..documents import Document, one_line
+from ..options import parse_options
+
+if TYPE_CHECKING:
+    from switchfl.recording import Recording
+
+_MOST_DEADLOCKS_PRINTED = 5
+
+
+class Options(Document):
+    """usage: switchfl replay RESULT_OR_ENTRY [episode=N] [OPTION=VALUE ...]
+
+    Play an episode again from its log, and write a web page, a GIF and a time-distance diagram.
+    """
+
+    paths: list[Path] = Field(default_factory=list)
+    episode: int = Field(0, ge=0, description="its place in result.json, counted from 0")
+    train: int | None = Field(None, ge=0, description="whose route the diagram follows; by default the worst off")
+    out: Path = Field(Path("runs/replays"), description="a folder, or the page's name, ending in .html")
+    gif: bool = Field(True, description="false leaves the GIF out")
+    width: int | None = Field(None, ge=100, le=4000, description="of the GIF, in pixels; by default to suit the map")
+    fps: float = Field(10, ge=0.1, le=50, description="the GIF's frames a second")
+    diagram: Literal["png", "pdf", "svg", "false"] = Field("png", description="png, pdf, svg, or false for none")
+
+
+def main(arguments: list[str]) -> int:
+    options = parse_options(Options, arguments)
+    if len(options.paths) != 1:
+        raise UserError("name one result or entry, as in: switchfl replay RESULT_OR_ENTRY episode=0")
+
+    from switchfl.recording import record_episode
+    from switchfl.render import save_gif, save_page, save_time_distance
+
+    from ..results import open_result
+
+    stored, number = open_result(options.paths[0]), options.episode
+    scenario, departures, choices = stored.episode(number)
+    result, record = stored.result, stored.result.episodes[number]
+    if options.train is not None and options.train >= len(scenario.trains):
+        raise UserError(f"episode {number} has the trains 0 to {len(scenario.trains) - 1}, but no {options.train}")
+    try:
+        recording = record_episode(scenario, departures, choices, may_end_early=bool(record.failure))
+    except ValueError as error:
+        raise UserError(f"{stored.folder}: the log of episode {number} does not fit it: {error}") from None
+
+    title = f"{result.router.name} on {result.suite.name}, episode {number} ({record.label})"
+    remark = f"The router failed, so this episode counts as zero: {one_line(record.failure)}" if record.failure else ""
+    print("\n".join(filter(None, [title, remark, *_summary(recording)])))
+    page = options.out.expanduser()
+    if page.suffix.lower() != ".html":
+        page /= f"{stored.folder.resolve().name}-episode-{number}.html"
+    save_page(recording, page, title, remark)
+    print(f"wrote {page}")
+    if options.diagram != "false":
+        train = _worst_off(recording) if options.train is None else options.train
+        diagram = page.with_name(f"{page.stem}-train-{train}.{options.diagram}")
+        save_time_distance(recording, train, diagram)
+        print(f"wrote {diagram}")
+    if options.gif:
+        save_gif(recording, page.with_suffix(".gif"), options.width, options.fps)
+        print(f"wrote {page.with_suffix('.gif')}")
+    return 0
+
+
+def _summary(recording: "Recording") -> list[str]:
+    outcome, deadlocks = recording.outcome, recording.deadlocks
+    lines = [
+        f"{outcome.delivered}/{outcome.trains} delivered, {outcome.deadlocked} deadlocked, "
+        f"{outcome.never_departed} never departed; score {outcome.score:.3f} after {outcome.ticks} ticks"
+    ]
+    for tick, trains, queue in deadlocks[:_MOST_DEADLOCKS_PRINTED]:
+        waits = (
+            f"train {train} waits for {' or '.join(map(str, recording.stuck[train].waits_for)) or 'a way on'}"
+            for train in trains
+        )
+        lines.append(
+            f"deadlock at tick {tick}: {'; '.join(waits)}" + f" ({len(queue)} more stuck behind)" * bool(queue)
+        )
+    if len(deadlocks) > _MOST_DEADLOCKS_PRINTED:
+        lines.append(f"the page lists all {len(deadlocks)} deadlocks")
+    return lines
+
+
+def _worst_off(recording: "Recording") -> int:
+    """The train that closed the first deadlock, or else one that ran but did not arrive, or else the latest."""
+    from switchfl.recording import Status
+
+    if recording.deadlocks:
+        moved = recording.at(recording.deadlocks[0].tick - 1)["tick"]
+        return max(recording.deadlocks[0].trains, key=moved.__getitem__)
+    last, trains = recording.at(recording.ticks), recording.scenario.trains
+    return max(
+        range(len(trains)),
+        key=lambda handle: (
+            last["node"][handle] >= 0,
+            last["status"][handle] != Status.ARRIVED,
+            last["tick"][handle] - trains[handle].latest_arrival,
+        ),
+    )

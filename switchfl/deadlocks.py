@@ -1,0 +1,104 @@
+"""Who waits for whom in a deadlock. The engine decides which trains are stuck; this names the culprits."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiled import kernel
+from .engine.deadlock import mark_stuck_trains
+from .engine.signalling import is_departure, leads_to_target, oncoming_train
+from .engine.state import World
+from .simulation import Simulation
+
+
+class StuckTrain(NamedTuple):
+    """From `tick` on, the train could never move on. It waits for nobody if its track leads nowhere."""
+
+    tick: int
+    waits_for: tuple[int, ...]
+
+
+class Deadlock(NamedTuple):
+    """`trains` have waited for each other since `tick`. The `queue` got stuck behind them, then or later."""
+
+    tick: int
+    trains: tuple[int, ...]
+    queue: tuple[int, ...]
+
+
+def waits_for(simulation: Simulation) -> dict[int, tuple[int, ...]]:
+    """For each deadlocked train, the deadlocked trains in its way. For an env, pass `env.simulation`."""
+    with stuck_trains_marked(simulation) as stuck:
+        return {handle: blockers_of(simulation.world, handle) for handle in np.flatnonzero(stuck).tolist()}
+
+
+@contextlib.contextmanager
+def stuck_trains_marked(simulation: Simulation) -> Iterator[np.ndarray]:
+    """Run the engine's detection now, yield which trains on the map are stuck, and then undo its marks.
+
+    The engine looks only every few ticks, and marks that came earlier could change the episode.
+    """
+    world = simulation.world
+    trains, holders = world.trains[: world.train_count], world.reservations["stuck_holders"]
+    stuck_before, holders_before = trains["stuck"].copy(), holders.copy()
+    mark_stuck_trains(simulation.episode)
+    try:
+        yield trains["stuck"] & (trains["node"] >= 0)
+    finally:
+        trains["stuck"], holders[:] = stuck_before, holders_before
+
+
+def blockers_of(world: World, handle: int) -> tuple[int, ...]:
+    """The marked trains in the way of a marked train on the map."""
+    return tuple(sorted({_stuck_blocker(world, handle, exit) for exit in range(2)} - {-1}))
+
+
+@kernel
+def _stuck_blocker(world: World, handle: int, exit: int) -> int:
+    train, nodes = world.trains[handle], world.track.nodes
+    entry = nodes[train.node].ahead[train.exit]
+    if entry < 0:
+        return -1
+    occupant = world.resources[nodes[entry].resource].occupant
+    if occupant >= 0 and world.trains[occupant].stuck:
+        return occupant
+    if exit < nodes[entry].exits and leads_to_target(world, train, entry, exit):
+        return oncoming_at_exit(world, train, entry, exit, True)
+    return -1
+
+
+@kernel
+def oncoming_at_exit(world: World, train: np.record, entry: int, exit: int, stuck_only: bool) -> int:
+    """The nearest train that comes the other way on the line that this one asks for, or -1."""
+    node = world.track.nodes[entry]
+    if is_departure(world, train):
+        return oncoming_train(world, train.start, stuck_only, -1)
+    return oncoming_train(world, node.ahead[exit] if node.junction else entry, stuck_only, -1)
+
+
+def group_deadlocks(stuck: Mapping[int, StuckTrain]) -> list[Deadlock]:
+    """The knots of trains that wait for each other, earliest first. A queue counts for its earliest knot."""
+    if not stuck:
+        return []
+    from scipy.sparse import coo_array, csgraph
+
+    waits = np.array([(handle, other) for handle in stuck for other in (handle, *stuck[handle].waits_for)])
+    graph = coo_array((np.ones(len(waits)), waits.T), shape=(max(stuck) + 1,) * 2)
+    labels = csgraph.connected_components(graph, connection="strong")[1]
+    groups, followers = defaultdict(list), defaultdict(list)
+    for handle in sorted(stuck):
+        groups[labels[handle]].append(handle)
+        for other in stuck[handle].waits_for:
+            followers[other].append(handle)
+    knots = [group for group in groups.values() if len(group) > 1 or set(stuck[group[0]].waits_for) <= {group[0]}]
+    placed, deadlocks = {handle for knot in knots for handle in knot}, []
+    for tick, knot in sorted((max(stuck[handle].tick for handle in knot), knot) for knot in knots):
+        reached = list(knot)
+        for handle in reached:
+            reached += [follower for follower in followers[handle] if follower not in placed]
+            placed.update(followers[handle])
+        deadlocks.append(Deadlock(tick, tuple(knot), tuple(reached[len(knot) :])))
+    return deadlocks

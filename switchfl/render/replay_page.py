@@ -1,0 +1,83 @@
+"""An episode as one self-contained web page. The page itself is in `page/`."""
+
+import base64
+import gzip
+import os
+from typing import Any
+
+import numpy as np
+
+from ..recording import Recording, Status
+from ..simulation import CLOSURE_REASONS
+from ..utils.files import write_atomically
+from . import colours
+from .layout import Layout
+
+
+def save_page(
+    recording: Recording, path: str | os.PathLike[str], title: str = "SwitchFL replay", remark: str = ""
+) -> None:
+    """Write the page, which needs no server and no network. `title` and `remark` are plain text."""
+    import jinja2
+
+    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "page"), autoescape=True)
+    page = templates.get_template("replay.html").render(
+        title=title, remark=remark, recording=recording, outcome=recording.outcome, data=_page_data(recording)
+    )
+    write_atomically(path, page.encode(errors="replace"))
+
+
+def _page_data(recording: Recording) -> dict[str, Any]:
+    scenario, layout, decisions = recording.scenario, Layout(recording.scenario), recording.decisions
+    nodes, rail_nodes, rail_exits = layout.nodes, *layout.rails()
+    return {
+        "ticks": recording.ticks,
+        "bounds": [*layout.corner.tolist(), *layout.size.tolist()],
+        "platforms": layout.platforms,
+        "targets": layout.targets,
+        "trains": [
+            {
+                "start": train.start[:2],
+                "target": min(train.targets)[:2],
+                "departure": int(train.earliest_departure),
+                "arrival": int(train.latest_arrival),
+                "speed": f"{float(train.speed):.2g}",
+                "stops": [min(stop.platforms)[:2] for stop in train.stops],
+            }
+            for train in scenario.trains
+        ],
+        "stuck": {handle: train._asdict() for handle, train in recording.stuck.items()},
+        "deadlocks": [deadlock._asdict() for deadlock in recording.deadlocks],
+        "reasons": {int(closure): reason for closure, reason in CLOSURE_REASONS.items()},
+        "statuses": [
+            {
+                "key": status.name,
+                "name": colours.STATUS_NAMES[status],
+                "colour": colours.STATUS_COLOURS[status],
+                "ink": colours.number_colour(status),
+            }
+            for status in Status
+        ],
+        "colours": {
+            name.lower(): value for name, value in vars(colours).items() if name.isupper() and type(value) is str
+        },
+        "tables": {
+            "nodes": _packed(
+                {name: nodes[name] for name in ("row", "column", "heading", "switch", "exits", "ahead")}
+                | {"side": layout.out_sides}
+            ),
+            "rails": _packed({"node": rail_nodes, "exit": rail_exits}),
+            "sightings": _packed({name: recording.sightings[name] for name in recording.sightings.dtype.names or ()}),
+            "decisions": _packed({name: decisions[name] for name in decisions.dtype.names or ()}),
+        },
+    }
+
+
+def _packed(columns: dict[str, np.ndarray]) -> dict[str, list[str]]:
+    """Each column as the differences between its rows, gzipped. A pair of values makes two columns."""
+    return {name: [_pack(part) for part in np.atleast_2d(column.T)] for name, column in columns.items()}
+
+
+def _pack(column: np.ndarray) -> str:
+    steps = np.diff(column.astype(np.int64), prepend=0).astype("<i4")
+    return base64.b64encode(gzip.compress(steps.tobytes(), 6, mtime=0)).decode()

@@ -1,0 +1,207 @@
+"""The railway planner's diagram: time against distance along one train's route, with every train on it."""
+
+import io
+import math
+import os
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..engine.state import UNREACHABLE
+from ..recording import Recording, Status
+from ..utils.files import write_atomically
+from . import colours
+from .colours import STATUS_COLOURS, STATUS_NAMES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "pdf", "svg")
+_SAME_WAY, _OTHER_WAY = "#7b8694", "#b0569c"
+_MOST_LABELS, _MOST_SWITCH_NAMES = 30, 28
+
+Point = tuple[float, int]
+
+
+class Visit(NamedTuple):
+    node: int
+    entered: int
+    left: int
+
+
+class Trace(NamedTuple):
+    """One train's unbroken run along the route, as (tick, cells from the start)."""
+
+    train: int
+    same_way: bool
+    points: list[Point]
+
+
+def save_time_distance(recording: Recording, train: int, path: str | os.PathLike[str]) -> None:
+    """Write the diagram as PNG, PDF or SVG, by the path's extension."""
+    kind = Path(path).suffix[1:].lower()
+    if kind not in FORMATS:
+        raise ValueError(f"{path}: a diagram's name must end in {', '.join('.' + each for each in FORMATS)}")
+    from matplotlib import rc_context
+
+    file = io.BytesIO()
+    with rc_context({"font.size": 9, "pdf.fonttype": 42}):  # publishers refuse the default Type 3 fonts
+        time_distance_figure(recording, train).savefig(file, format=kind, dpi=200)
+    write_atomically(path, file.getvalue())
+
+
+def time_distance_figure(recording: Recording, train: int) -> "Figure":
+    from matplotlib.figure import Figure
+
+    if not 0 <= train < len(recording.scenario.trains):
+        raise ValueError(f"there is no train {train}; the trains are 0 to {len(recording.scenario.trains) - 1}")
+    visits = visits_by_train(recording)
+    route = route_of(recording, train, visits[train])
+    first, last = _time_window(recording, train)
+    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    axes = figure.add_subplot(xlim=(first, last), xlabel="tick", ylabel="cells from the start")
+    axes.set_ylim(-0.03 * len(route) - 0.5, 1.03 * len(route) - 0.5)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.locator_params(integer=True)
+    _mark_route(axes, recording, train, route)
+    others = [trace for trace in traces_along(recording, route, visits) if trace.train != train]
+    _draw_others(axes, [trace for trace in others if trace.points[0][0] < last and trace.points[-1][0] > first])
+    _draw_train(axes, recording, train, visits[train])
+    journey = recording.scenario.trains[train]
+    axes.set_title(f"Train {train}, from {journey.start[:2]} to {min(journey.targets)[:2]}", loc="left")
+    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    return figure
+
+
+def visits_by_train(recording: Recording) -> list[list[Visit]]:
+    """The nodes that each train was on, in order. Its target is the last, for no time at all."""
+    setup, visits = recording.scenario.setup, [list[Visit]() for _ in recording.scenario.trains]
+    ahead, last_exit = setup.track.nodes["ahead"], 0
+    for train, tick, node, exit, status in recording.sightings[["train", "tick", "node", "exit", "status"]].tolist():
+        own = visits[train]
+        if status == Status.ARRIVED:
+            node = int(ahead[own[-1].node, last_exit] if own else setup.trains["start"][train])
+        if node >= 0 and not (own and own[-1].node == node):
+            own[-1:] = [visit._replace(left=tick) for visit in own[-1:]]
+            own.append(Visit(node, tick, tick if status == Status.ARRIVED else recording.ticks))
+        last_exit = exit
+    return visits
+
+
+def route_of(recording: Recording, train: int, visits: list[Visit]) -> list[int]:
+    """The nodes that the train passed, and then the shortest way on to its target."""
+    setup, final = recording.scenario.setup, recording.at(recording.ticks)[train]
+    ahead, moves = setup.track.nodes["ahead"], setup.timetable.distances[setup.trains["target_table"][train]]
+    route = [visit.node for visit in visits] or [int(setup.trains["start"][train])]
+    if final["node"] >= 0 and ahead[route[-1], final["exit"]] >= 0:
+        route.append(int(ahead[route[-1], final["exit"]]))
+    while 0 < moves[route[-1]] < UNREACHABLE:
+        route.append(min((node for node in ahead[route[-1]].tolist() if node >= 0), key=moves.__getitem__))
+    return route
+
+
+def traces_along(recording: Recording, route: list[int], visits: list[list[Visit]]) -> list[Trace]:
+    """Every run of any train over cells of the route. A train that only crosses it makes a short one."""
+    nodes = recording.scenario.network.track.nodes
+    resources, places = nodes["resource"].tolist(), defaultdict(list)
+    for place, node in enumerate(route):
+        places[resources[node]].append(place)
+    traces = []
+    for train, own in enumerate(visits):
+        runs: list[list[tuple[Visit, int]]] = []
+        by_end: dict[int, list[tuple[Visit, int]]] = {}
+        for visit in own:
+            earlier, by_end = by_end, {}
+            for place in places.get(resources[visit.node], ()):
+                by_end[place] = earlier.pop(place - 1, None) or earlier.pop(place + 1, None) or []
+                if not by_end[place]:
+                    runs.append(by_end[place])
+                by_end[place].append((visit, place))
+        for run in runs:
+            same_way = run[-1][1] > run[0][1] or any(visit.node == route[place] for visit, place in run)
+            traces.append(Trace(train, same_way, _points(recording, train, run)))
+    return traces
+
+
+def _points(recording: Recording, train: int, run: list[tuple[Visit, int]]) -> list[Point]:
+    """A train that runs freely gives a slope. Any longer time in a cell is drawn as standing."""
+    ticks_per_cell, points = math.ceil(1 / recording.scenario.trains[train].speed), list[Point]()
+    for visit, place in run[:-1]:
+        points += [(visit.entered, place), (max(visit.left - ticks_per_cell, visit.entered), place)]
+    for visit, place in run[-1:]:
+        points += [(visit.entered, place), (visit.left, place)]
+    return points
+
+
+def _time_window(recording: Recording, train: int) -> tuple[float, float]:
+    own, journey = recording.sightings[recording.sightings["train"] == train], recording.scenario.trains[train]
+    first = min(max(journey.earliest_departure, 0), recording.ticks)
+    last = recording.ticks
+    if own["status"][-1] in (Status.ARRIVED, Status.DEADLOCKED):
+        last = max(own["tick"][-1], min(journey.latest_arrival, recording.scenario.horizon))
+    margin = 0.08 * (last - first) + 2
+    return max(first - margin, 0), last + margin
+
+
+def _mark_route(axes: Any, recording: Recording, train: int, route: list[int]) -> None:
+    """A faint line for each switch, named where there is room, and the train's timetable."""
+    network, journey = recording.scenario.network, recording.scenario.trains[train]
+    names, named_at = {}, -math.inf
+    for place, node in enumerate(route):
+        if (switch := network.track.nodes["switch"][node]) >= 0:
+            axes.axhline(place, color="#e6e9ed", linewidth=0.6, zorder=0)
+            if place - named_at >= len(route) / _MOST_SWITCH_NAMES:
+                names[place], named_at = network.switches[switch].name, place
+    side = axes.secondary_yaxis("right")
+    side.set_ticks(list(names), list(names.values()), color=colours.FAINT_INK, fontsize=7)
+    side.tick_params(length=0)
+    side.spines["right"].set_visible(False)
+    places = {network.place_of(node): place for place, node in reversed(list(enumerate(route)))}
+    departures, arrivals = [(journey.earliest_departure, 0)], [(journey.latest_arrival, len(route) - 1)]
+    for stop in journey.stops:
+        for place in sorted(places[platform] for platform in stop.platforms if platform in places)[:1]:
+            departures.append((stop.earliest_departure, place))
+            arrivals.append((stop.latest_arrival, place))
+    for points, marker, label in ((departures, ">", "earliest departure"), (arrivals, "<", "latest arrival")):
+        axes.plot(*np.transpose(points), marker, color=colours.INK, fillstyle="none", label=label, zorder=5)
+
+
+def _draw_others(axes: Any, traces: list[Trace]) -> None:
+    from matplotlib.collections import LineCollection
+
+    for same_way, colour, label in ((True, _SAME_WAY, "same way"), (False, _OTHER_WAY, "oncoming or crossing")):
+        if lines := [trace.points for trace in traces if trace.same_way == same_way]:
+            axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.9, label=label), autolim=False)
+    first, last = axes.get_xlim()
+    longest: dict[int, tuple[float, Point, bool]] = {}
+    for trace in traces:
+        if shown := [point for point in trace.points if first <= point[0] <= last]:
+            length = float(np.ptp(shown, axis=0).sum())
+            candidate = (length, shown[len(shown) // 3], trace.same_way)
+            longest[trace.train] = max(longest.get(trace.train, candidate), candidate)
+    for train in sorted(longest, key=longest.__getitem__, reverse=True)[:_MOST_LABELS]:
+        _, point, same_way = longest[train]
+        style = {"color": _SAME_WAY if same_way else _OTHER_WAY, "fontsize": 7, "textcoords": "offset points"}
+        axes.annotate(str(train), point, (-2 if same_way else 2, 2), ha="right" if same_way else "left", **style)
+
+
+def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]) -> None:
+    from matplotlib.collections import LineCollection
+
+    if points := _points(recording, train, [(visit, place) for place, visit in enumerate(visits)]):
+        axes.plot(*np.transpose(points), color=STATUS_COLOURS[Status.MOVING], linewidth=2, label=f"train {train}")
+    own = recording.sightings[recording.sightings["train"] == train]
+    # A status at tick t tells how the train spent the time since t - 1. Every departure takes one tick.
+    starts = own["tick"] - (own["status"] != Status.WAITING_TO_DEPART)
+    ends = np.append(own["tick"][1:], recording.ticks + 1)
+    places = np.maximum(np.searchsorted([visit.entered for visit in visits], own["tick"], side="right") - 1, 0)
+    for status in (Status.WAITING_TO_DEPART, *colours.ON_MAP[1:]):
+        spells = [
+            [(starts[row], places[row]), (ends[row] - 1, places[row])]
+            for row in np.flatnonzero((own["status"] == status) & (ends - 1 > starts))
+        ]
+        if spells:
+            style = {"colors": STATUS_COLOURS[status], "linewidths": 4, "zorder": 4}
+            axes.add_collection(LineCollection(spells, label=STATUS_NAMES[status], **style), autolim=False)
