@@ -12,6 +12,7 @@ from typing import Any
 from hydra import version
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -45,7 +46,7 @@ def launch_sweep(
     version.setbase("1.3")
     search_path = create_config_search_path("pkg://switchfl_conf")
     if options.config_dir:
-        search_path.append("command-line", f"file://{Path(options.config_dir).resolve()}")
+        search_path.prepend("command-line", f"file://{Path(options.config_dir).resolve()}", SearchPathQuery("schema"))
     overrides = [_prepared(override) for override in options.overrides]
     hydra = Hydra.create_main_hydra2(config_name, search_path)
     try:

@@ -45,7 +45,7 @@ def _regenerates(suite: Suite, workers: int | None) -> bool:
     pairs = list(zip(frozen.manifest.episodes, drawn.manifest.episodes, strict=True))
     changed = [old for old, new in pairs if frozen.scenario(old).content_hash != new.scenario]
     if changed:
-        verdict = f"{len(changed)} scenarios differ, first {changed[0].index} of {changed[0].task}"
+        verdict = f"{len(changed)} scenarios differ, first {changed[0].label}"
     elif not (equal := suite.hash in (None, drawn.hash)):
         verdict = f"its config names another hash, {suite.hash}"
     else:

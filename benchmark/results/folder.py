@@ -16,6 +16,7 @@ from ..suites import FrozenSuite, shipped_suite
 from .schema import Result
 
 RESULT_FILE, LOG_FILE, SCENARIO_FILE = "result.json", "decisions.zip", "scenarios.zip"
+ENTRY_FILE = "entry.json"
 MAX_RESULT_BYTES = 64 * 2**20
 MAX_LOG_BYTES = 2**30
 
@@ -55,15 +56,16 @@ class StoredResult:
             )
         return frozen
 
+    def check_rules(self) -> None:
+        if (rules := self.result.provenance.rules) != RULES_VERSION:
+            raise UserError(f"{self.folder}: it was played under rules {rules}, but these are rules {RULES_VERSION}")
+
     def episode(self, number: int) -> tuple[Scenario, str, np.ndarray]:
         """The scenario, the departures and the choices of an episode. A failed one's log ends at the failure."""
-        episodes, rules = self.result.episodes, self.result.provenance.rules
+        episodes = self.result.episodes
         if not 0 <= number < len(episodes):
             raise UserError(f"{self.folder} has the episodes 0 to {len(episodes) - 1}, but no {number}")
-        if rules != RULES_VERSION:
-            raise UserError(
-                f"{self.folder} was played under rules {rules}, but this SwitchFL has rules {RULES_VERSION}"
-            )
+        self.check_rules()
         scenario = self.frozen.scenario(episodes[number])
         return scenario, self.result.suite.departures, self.choices(number, scenario)
 
@@ -73,10 +75,14 @@ class StoredResult:
         return np.frombuffer(log, np.int8).copy()
 
 
+def result_folder(path: str | os.PathLike[str]) -> Path:
+    """One of a result's files stands for its folder."""
+    path = Path(path).expanduser()
+    return path.parent if path.is_file() and path.name in (RESULT_FILE, LOG_FILE, ENTRY_FILE) else path
+
+
 def open_result(path: str | os.PathLike[str]) -> StoredResult:
     """`path` is the folder of a result or an entry, or a file in it."""
-    path = Path(path).expanduser()
-    folder = path.parent if path.is_file() and path.name in (RESULT_FILE, LOG_FILE, "entry.json") else path
-    if not (folder / RESULT_FILE).is_file():
+    if not (result_folder(path) / RESULT_FILE).is_file():
         raise UserError(f"{path} is no finished result or entry: it is no folder with a {RESULT_FILE}")
-    return StoredResult(folder)
+    return StoredResult(result_folder(path))

@@ -34,13 +34,17 @@ class RouterFacts(Document):
 
 
 class SuiteFacts(Document):
-    """`shipped` says that the scenarios are a shipped suite's. If not, the result's folder holds them."""
+    """`shipped` says that the scenarios are a shipped suite's. If not, the result's folder holds them.
+
+    `shipped_recipe` also holds for an unchanged shipped suite on fresh seeds.
+    """
 
     name: Name
     version: Count
     hash: Hash
     departures: Departures
     shipped: bool
+    shipped_recipe: bool
     fresh_seed: Count | None
     notes: list[str]
 
@@ -83,8 +87,8 @@ class EpisodeRecord(EpisodeKey):
         return cls(**_place(key), trains=trains, failure=cause)
 
     @property
-    def label(self) -> str:
-        return f"{self.task} {self.index}"
+    def key(self) -> EpisodeKey:
+        return EpisodeKey(**_place(self))
 
 
 def _place(key: EpisodeKey) -> dict[str, Any]:

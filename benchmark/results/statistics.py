@@ -47,9 +47,9 @@ class Difference(NamedTuple):
 
     mean: float
     interval: Interval | None
-    wins: int
-    ties: int
-    losses: int
+    higher: int
+    equal: int
+    lower: int
     p_value: float
 
 
@@ -63,8 +63,8 @@ def paired_difference(first: Sequence[EpisodeRecord], second: Sequence[EpisodeRe
     if np.count_nonzero(gaps) > 1:
         test = stats.permutation_test([gaps[gaps != 0]], np.mean, permutation_type="samples", **_resampling(len(gaps)))
         p_value = float(test.pvalue)
-    wins, ties, losses = (int(outcome.sum()) for outcome in (gaps > 0, gaps == 0, gaps < 0))
-    return Difference(float(gaps.mean()), intervals[0] if intervals else None, wins, ties, losses, p_value)
+    higher, equal, lower = (int(outcome.sum()) for outcome in (gaps > 0, gaps == 0, gaps < 0))
+    return Difference(float(gaps.mean()), intervals[0] if intervals else None, higher, equal, lower, p_value)
 
 
 def _by_task(episodes: Sequence[EpisodeRecord]) -> dict[str, list[int]]:

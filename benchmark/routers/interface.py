@@ -30,6 +30,7 @@ from ..documents import no_such
 
 Track = Literal["local", "global"]
 OBSERVERS = {
+    "none": "switchfl.observer:BlindObserver",
     "standard": "switchfl.observer:StandardObserver",
     "distance": "switchfl.observer:DistanceObserver",
     "lookahead": "switchfl.lookahead:LookaheadObserver",

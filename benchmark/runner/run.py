@@ -16,7 +16,7 @@ from ..progress import progress_bar
 from ..results.provenance import provenance
 from ..results.schema import Count, EpisodeRecord, Result, SuiteFacts
 from ..results.statistics import summarise
-from ..suites import load_any_suite
+from ..suites import load_any_suite, shipped_suites
 from ..suites.frozen import EpisodeKey
 from .run_folder import RunFolder
 from .workers import Assignment, Workers
@@ -45,7 +45,8 @@ class RunSettings(Document):
 
 def run(settings: RunSettings, router_name: str, label: str) -> tuple[Path, Result]:
     """Play, or resume, and return the folder and the result. `label` names the folder if `out` does not."""
-    suite = load_any_suite(settings.suite).select(settings.tasks)
+    whole_suite = load_any_suite(settings.suite)
+    suite = whole_suite.select(settings.tasks)
     frozen = suite.freeze(settings.workers, settings.fresh_seed)
     keys = suite.episodes_in(frozen)
     assignment = Assignment(router_name, settings.router, suite, frozen, keys, settings.seed, settings.timeout)
@@ -65,6 +66,7 @@ def run(settings: RunSettings, router_name: str, label: str) -> tuple[Path, Resu
                     hash=frozen.hash,
                     departures=suite.departures,
                     shipped=frozen.shipped,
+                    shipped_recipe=whole_suite in shipped_suites().values(),
                     fresh_seed=settings.fresh_seed,
                     notes=frozen.manifest.notes,
                 ),

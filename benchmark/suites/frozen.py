@@ -30,6 +30,10 @@ class EpisodeKey(Document):
     index: int = Field(ge=0)
     scenario: Hash
 
+    @property
+    def label(self) -> str:
+        return f"{self.task} #{self.index}"
+
 
 class Manifest(Document):
     format_version: Literal[1] = 1
@@ -78,5 +82,5 @@ class FrozenSuite:
     def scenario(self, key: EpisodeKey) -> Scenario:
         scenario = from_bytes(self.archive.read(f"{key.scenario}.json.gz", MAX_UNPACKED_BYTES))
         if scenario.content_hash != key.scenario:
-            raise UserError(f"{self.archive.source}: scenario {key.index} of {key.task} does not have its hash")
+            raise UserError(f"{self.archive.source}: the scenario of {key.label} does not have its hash")
         return scenario

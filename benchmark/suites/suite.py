@@ -1,5 +1,6 @@
 """A suite that Flatland's generators draw."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,6 +14,8 @@ from ..documents import Document, Hash, Name, no_such
 from .frozen import Departures, EpisodeKey, FrozenSuite
 from .generation import generate
 from .task import MAX_EPISODES, Task
+
+_read_shipped = functools.cache(FrozenSuite.read)
 
 
 class Suite(Document):
@@ -78,7 +81,7 @@ class Suite(Document):
     def freeze(self, workers: int | None = None, fresh_seed: int | None = None) -> FrozenSuite:
         """The test split: as shipped if this suite is, and generated otherwise."""
         if self._shipped_file and fresh_seed is None:
-            return FrozenSuite.read(self._shipped_file)
+            return _read_shipped(self._shipped_file)
         return self.generate(workers, fresh_seed)
 
     def generate(self, workers: int | None = None, fresh_seed: int | None = None, cached: bool = True) -> FrozenSuite:

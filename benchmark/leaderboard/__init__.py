@@ -1,0 +1,1 @@
+"""Entries, and the tables and pages that are built from them."""
