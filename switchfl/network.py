@@ -26,15 +26,6 @@ class RailNetwork:
         self.track = build_track(grid, level_free, self._index)
         self._tables = DistanceTables(self.track)
 
-    @classmethod
-    def of(cls, grid: np.ndarray, level_free: tuple[tuple[int, int], ...] = ()) -> "RailNetwork":
-        """The network of this map, built once for as long as anything uses it."""
-        key = (grid.shape, grid.tobytes(), level_free)
-        network = _networks.get(key)
-        if network is None:
-            network = _networks[key] = cls(grid, level_free)
-        return network
-
     @cached_property
     def switches(self) -> list[Switch]:
         """All switches, row by row."""
@@ -59,7 +50,16 @@ class RailNetwork:
         return int(record.row), int(record.column), int(record.heading)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RailNetwork.of, (self.grid, self.level_free)
+        return network_of, (self.grid, self.level_free)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "RailNetwork":
         return self
+
+
+def network_of(grid: np.ndarray, level_free: tuple[tuple[int, int], ...] = ()) -> RailNetwork:
+    """The network of this map, built once for as long as anything uses it."""
+    key = (grid.shape, grid.tobytes(), level_free)
+    network = _networks.get(key)
+    if network is None:
+        network = _networks[key] = RailNetwork(grid, level_free)
+    return network

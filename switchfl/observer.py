@@ -109,7 +109,7 @@ def _observe_standard(world: World, out: np.ndarray) -> int:
 
 
 @kernel
-def _describe_and_reduce(world: World, number: int, out: np.ndarray) -> tuple[int, ...]:
+def describe_and_reduce(world: World, number: int, out: np.ndarray) -> tuple[int, ...]:
     """Write a switch's standard observation, and return its `reduced_obs`."""
     ports = world.track.switches[number].ports
     describe_switch(world, number, ports, out)
@@ -120,7 +120,7 @@ def _describe_and_reduce(world: World, number: int, out: np.ndarray) -> tuple[in
     return out[0], out[1], port, flags, out[2 + ports + 2 * slot], out[3 + ports + 2 * slot], out[2 + 3 * ports + slot]
 
 
-_standard_view = Direct(_describe_and_reduce, World, numba.int64, table(np.int64))
+_standard_view = Direct(describe_and_reduce, World, numba.int64, table(np.int64))
 
 
 class StandardObserver(CompiledObserver):

@@ -130,9 +130,9 @@ class Scenario:
     @cached_property
     def network(self) -> RailNetwork:
         """The map as a graph of switches and lines, shared by all scenarios on that map."""
-        from .network import RailNetwork
+        from .network import network_of
 
-        return RailNetwork.of(self.grid, self.level_free)
+        return network_of(self.grid, self.level_free)
 
     @cached_property
     def setup(self) -> Setup:

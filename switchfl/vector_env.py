@@ -67,13 +67,14 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
       are skipped, so a transition runs to the train's next real choice.
     - Observation: the float32 vector of a `CompiledObserver`, by default the standard one.
     - Reward: for each world, the sum over the transitions that closed in this step.
-    - Info: `action_mask`; `switch`, `train`, `t`, `scenario` and `episode` of each pending decision;
+    - Info: `action_mask`; `switch`, `train`, `t`, `scenario` and `episodes_done` of each pending decision;
       after a step, `transitions`, and the `outcomes` of the worlds that finished, in world order.
     - Ending: a finished world starts its next scenario within the same step. World `w` plays scenario
       `(w + k * num_envs) % len(scenarios)` as its `k`th, leaving out scenarios with no choice in them.
     """
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012  # Gymnasium's own declaration
+    _pool: ThreadPoolExecutor | None = None
 
     def __init__(
         self,
@@ -124,7 +125,6 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         )
         threads = thread_count(threads, worlds // _WORLDS_PER_DEFAULT_THREAD if threads is None else worlds)
         self._shares = list(itertools.pairwise(worlds * thread // threads for thread in range(threads + 1)))
-        self._pool: ThreadPoolExecutor | None = None
         self._started = False
 
     def reset(
@@ -138,7 +138,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         chosen = (options or {}).get("reset_mask")
         if chosen is None or not self._started:
             chosen = np.ones(self.num_envs, np.bool_)
-            self._fleet.seed, self._fleet.status["episode"] = int(self.np_random.integers(2**63)), -1
+            self._fleet.seed, self._fleet.status["episodes_done"] = int(self.np_random.integers(2**63)), -1
         elif np.shape(chosen) != (self.num_envs,):
             raise ValueError(f"reset_mask must have shape ({self.num_envs},), not {np.shape(chosen)}")
         reset_worlds(self.episodes, self._setups, self._fleet, np.array(chosen, np.bool_))

@@ -12,8 +12,8 @@ from .rewards import own_reward, team_reward
 
 _CACHE_LINE, _HOT_BYTES = 64, 704
 
-STATUS = records(scenario=np.int64, episode=np.int64, switch=np.int32, train=np.int32, t=np.int32)
-"""Where a world stands: `episode` counts its finished episodes, and the rest is its pending decision."""
+STATUS = records(scenario=np.int64, episodes_done=np.int64, switch=np.int32, train=np.int32, t=np.int32)
+"""Where a world stands: its scenario, how many episodes it has finished, and its pending decision."""
 
 REPORT = records(
     reward=np.float64,
@@ -123,8 +123,8 @@ def _copy(source: np.ndarray, destination: np.ndarray) -> None:
 @kernel
 def _begin_next(episode: Episode, setups: Shelf[Setup], fleet: Fleet, number: int) -> None:
     status = fleet.status[number]
-    status.episode += 1
-    turn = status.episode * len(fleet.status) + number
+    status.episodes_done += 1
+    turn = status.episodes_done * len(fleet.status) + number
     status.scenario = fleet.playable[turn % len(fleet.playable)]
     start(episode, setups[status.scenario], fleet.seed ^ turn)
 
@@ -142,7 +142,7 @@ def _report(fleet: Fleet, number: int, closed: np.record, row: int) -> None:
     report = fleet.reports[row]
     report.reward = own_reward(closed, fleet.counts_arrivals, fleet.stop_penalty[0])
     report.team_reward = team_reward(closed, fleet.counts_arrivals)
-    report.episode, report.world, report.train = fleet.status[number].episode, number, closed.train
+    report.episode, report.world, report.train = fleet.status[number].episodes_done, number, closed.train
     report.switch, report.next_switch = closed.switch, closed.next_switch
     report.t, report.tau, report.action = closed.tick, closed.tau, closed.action
     report.terminal, report.truncated, report.deadlocked = closed.terminal, closed.truncated, closed.deadlocked

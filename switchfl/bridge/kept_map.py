@@ -8,7 +8,7 @@ import cloudpickle
 import numpy as np
 
 from ..engine.state import UNREACHABLE
-from ..network import RailNetwork
+from ..network import RailNetwork, network_of
 from ..scenario import Scenario, ScenarioError, check_size, checked_grid
 from ..utils import flatland_compat as flatland
 from .breakdowns import RandomBreakdowns, breakdown_sources, draw_breakdowns
@@ -34,7 +34,7 @@ class KeptMap:
         self._line_generator, self._timetable_generator = env.line_generator, env.timetable_generator
         grid, level_free, self._hints = _map_of(env)
         flatland.forget_maps()
-        self.network = RailNetwork.of(checked_grid(grid), level_free_cells(level_free))
+        self.network = network_of(checked_grid(grid), level_free_cells(level_free))
         self._rail = _QuickRail(self.network)
 
     def scenario(self, seed: int) -> Scenario:

@@ -52,7 +52,7 @@ def stop_after(world: World, train: np.record, next_stop: int, node: int) -> int
 @kernel
 def running_time(train: np.record, moves: int, progress: int) -> int:
     """The ticks that `moves` take at the train's speed, with `progress` made in the first cell."""
-    length = moves * train.cell_length - progress
+    length = np.int64(moves) * train.cell_length - progress
     return length if train.speed == 1 else (length + train.speed - 1) // train.speed
 
 

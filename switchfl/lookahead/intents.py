@@ -4,13 +4,18 @@ from typing import Annotated
 
 import numpy as np
 
-from ..compiled import Bundle, kernel, records, table, zeros
+from ..compiled import Bundle, inlined, kernel, records, table, zeros
 from ..engine.state import Lanes, TrainState, World
+from ..engine.timing import position
 
 EXPECTATION = records(
     line=np.int32,  # the line that its expected route begins with
     destination=np.int32,
     behind=np.int32,  # the next train that holds the same line
+    moves_in=np.int32,  # how far it is past that line's first node; -1 while it is still on the switch
+    moves_left=np.int32,
+    pace=np.float32,  # ticks per move
+    repair=np.int32,  # ticks
     opposed_from=np.int32,  # during a walk: the move at which this train begins to oppose the route
 )
 
@@ -67,21 +72,42 @@ def update_intents(world: World, intents: Intents) -> None:
 def _forget(world: World, intents: Intents) -> None:
     intents.episode, intents.tick = world.episode, -1
     for handle in range(world.train_count):
-        intents.expectations[handle].line = -1
+        train, expectation = world.trains[handle], intents.expectations[handle]
+        expectation.line, expectation.pace = -1, train.cell_length / train.speed
     for line in range(len(world.track.lines)):
         intents.uses[line].expected, intents.uses[line].first_holder = 0, -1
         for word in range(intents.expected.shape[1]):
             intents.expected[line, word] = 0
 
 
-@kernel
+@inlined
+def moves_into(world: World, train: np.record, line: int) -> int:
+    """How far the train is past the first node of a line that it holds or starts on."""
+    distances, node = world.timetable.distances, position(train)
+    if world.track.nodes[node].line != line:
+        return -1
+    return max(distances[train.route_table, world.track.lines[line].first] - distances[train.route_table, node], 0)
+
+
+@inlined
 def _follow(world: World, intents: Intents, handle: int) -> None:
-    """Move a train's expected route to the line it now holds, touching only the part that differs."""
     train, expectation, lanes = world.trains[handle], intents.expectations[handle], world.timetable.lanes
     line = train.granted_line if train.granted_line >= 0 else train.line
     destination = lanes.destination[train.route_table]
-    if line == expectation.line and destination == expectation.destination:
-        return
+    if line != expectation.line or destination != expectation.destination:
+        _reroute(lanes, intents, handle, destination, line)
+    if line >= 0:
+        expectation.moves_in, expectation.repair = (
+            moves_into(world, train, line),
+            max(train.broken_until - world.tick, 0),
+        )
+        expectation.moves_left = lanes.steps[destination, line].moves - expectation.moves_in
+
+
+@kernel
+def _reroute(lanes: Lanes, intents: Intents, handle: int, destination: int, line: int) -> None:
+    """Move a train's expected route to the line it now holds, touching only the part that differs."""
+    expectation = intents.expectations[handle]
     shared = line if destination == expectation.destination else -1
     while shared >= 0 and not is_expected(intents, handle, shared):
         shared = lanes.steps[destination, shared].following

@@ -6,7 +6,6 @@ depend on the map and the timetable only, and reserve nothing.
 """
 
 import heapq
-import os
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from ..compiled import kernel
 from ..engine.distances import predecessors
 from ..engine.state import LANE_STEP, UNREACHABLE, Lanes, Setup
 
-_ROUNDS = int(os.environ.get("R", 4))
-_OPPOSED_COST = float(os.environ.get("OC", 2.0))  # per move, on top of 1, against endless opposing traffic
-_HALF_COST_TRAFFIC = float(os.environ.get("HC", 0.02))  # opposing trains per tick that cost half as much
-_SWITCH_MOVES = float(os.environ.get("SM", 2))  # a conflict on a short line still costs the time to clear its switches
+_ROUNDS = 4
+_OPPOSED_COST = 2.0  # per move, on top of 1, against endless opposing traffic
+_HALF_COST_TRAFFIC = 0.02  # opposing trains per tick that cost half as much
+_SWITCH_MOVES = 2  # a conflict on a short line still costs the time to clear its switches
 
 
 def plan_lanes(setup: Setup) -> Lanes:

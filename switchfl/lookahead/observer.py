@@ -13,7 +13,7 @@ from ..scenario import Scenario
 from .features import PER_EXIT, SHARED, Exit, Shared
 from .intents import Intents, empty_intents, update_intents
 from .lanes import plan_lanes
-from .walk import approaching, pace, squash, walk_route
+from .walk import approaching, squash, walk_route
 
 
 @kernel
@@ -54,17 +54,17 @@ def _usual_cost(world: World, exit: int) -> float:
 
 @kernel
 def _describe_train(world: World, intents: Intents, out: np.ndarray) -> None:
-    train, track = world.trains[world.train], world.track
+    train, track, pace = world.trains[world.train], world.track, intents.expectations[world.train].pace
     lateness, on_map = delay(world, train), train.node >= 0
     spare = world.timetable.horizon - train.latest_arrival - lateness
-    out[Shared.DEPARTING], out[Shared.SPEED] = not on_map, 1 / pace(train)
+    out[Shared.DEPARTING], out[Shared.SPEED] = not on_map, 1 / pace
     out[Shared.SLACK], out[Shared.HORIZON_SLACK], out[Shared.HOPELESS] = (
         squash(-lateness, 50),
         squash(spare, 100),
         spare < 0,
     )
-    out[Shared.WAY_LEFT] = squash(moves_left(world, train, position(train)) * pace(train), 150)
-    waiting_since = max(train.last_moved + pace(train) - 1, train.dwell_until) if on_map else train.earliest_departure
+    out[Shared.WAY_LEFT] = squash(moves_left(world, train, position(train)) * pace, 150)
+    waiting_since = max(train.last_moved + pace - 1, train.dwell_until) if on_map else train.earliest_departure
     out[Shared.HELD] = squash(max(world.tick - waiting_since, 0), 20)
     if on_map:
         out[Shared.ON_SWITCH] = track.nodes[train.node].switch >= 0
@@ -79,7 +79,7 @@ def _describe_train(world: World, intents: Intents, out: np.ndarray) -> None:
 
 @kernel
 def _describe_exit(world: World, intents: Intents, exit: int, extra_cost: float, usual: bool, out: np.ndarray) -> None:
-    train, nodes = world.trains[world.train], world.track.nodes
+    train, nodes, pace = world.trains[world.train], world.track.nodes, intents.expectations[world.train].pace
     out[Exit.OPEN], out[Exit.USUAL], out[Exit.EXTRA_COST] = 1, usual, squash(extra_cost, 20)
     moves, ahead = moves_by_exit(world, train, world.entry, exit), nodes[world.entry].ahead[exit]
     first, second = nodes[ahead].line, -1
@@ -89,10 +89,10 @@ def _describe_exit(world: World, intents: Intents, exit: int, extra_cost: float,
         return
     else:
         shortest = min(moves, moves_by_exit(world, train, world.entry, 1 - exit))
-        out[Exit.DETOUR] = squash((moves - shortest) * pace(train), 30)
+        out[Exit.DETOUR] = squash((moves - shortest) * pace, 30)
     walk_route(world, intents, first, second, out)
-    if pace(train) > 1:
-        out[Exit.SLOWS_OTHERS] = squash(approaching(world, intents, first, pace(train)), 0.5)
+    if pace > 1:
+        out[Exit.SLOWS_OTHERS] = squash(approaching(world, intents, first, pace), 0.5)
 
 
 class LookaheadObserver(CompiledObserver):

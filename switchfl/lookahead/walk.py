@@ -8,11 +8,10 @@ import numpy as np
 
 from ..compiled import inlined, kernel, lowest_bit
 from ..engine.state import TrainState, World
-from ..engine.timing import position
 from .features import Exit
-from .intents import Intents, is_expected
+from .intents import Intents, is_expected, moves_into
 
-REACH_IN_LINES = 40
+REACH_IN_LINES = 32
 _NEAR_MOVES = 30
 _MOST_ESCAPE_COST = 40.0
 
@@ -28,29 +27,10 @@ def nearness(moves: float) -> float:
     return 12 / (12 + max(moves, 0.0))
 
 
-@kernel
-def pace(train: np.record) -> float:
-    """Ticks per move."""
-    return train.cell_length / train.speed
-
-
 @inlined
-def moves_into(world: World, train: np.record, line: int) -> int:
-    """How far the train is past the first node of its line; negative while it is still on the switch."""
-    distances, nodes = world.timetable.distances, world.track.nodes
-    if nodes[position(train)].line != line:
-        return -1
-    return max(
-        distances[train.route_table, world.track.lines[line].first] - distances[train.route_table, position(train)], 0
-    )
-
-
-@inlined
-def moves_to(world: World, intents: Intents, handle: int, line: int) -> int:
+def _moves_to(world: World, other: np.record, line: int) -> int:
     """How far a train is from the first node of a line that it is expected on."""
-    expectation, steps = intents.expectations[handle], world.timetable.lanes.steps
-    between = steps[expectation.destination, expectation.line].moves - steps[expectation.destination, line].moves
-    return between - moves_into(world, world.trains[handle], expectation.line)
+    return other.moves_left - world.timetable.lanes.steps[other.destination, line].moves
 
 
 @kernel
@@ -73,7 +53,7 @@ def walk_route(world: World, intents: Intents, first: int, second: int, out: np.
             holder = intents.expectations[holder].behind
         holder, ahead = uses[line].first_holder, 0
         while holder >= 0:
-            ahead += _note_ahead(world, holder, moves + moves_into(world, world.trains[holder], line), has_room, out)
+            ahead += _note_ahead(world, intents, holder, moves, has_room, out)
             holder = intents.expectations[holder].behind
         crowd += ahead
         has_room |= length - 1 > ahead
@@ -116,13 +96,10 @@ def _cross_stretch_ends(
 @inlined
 def _time_meeting(world: World, intents: Intents, handle: int, its_first_line: int, end: int, out: np.ndarray) -> None:
     """Compare when each of the two trains would be inside an opposed stretch that ends at move `end`."""
-    other, begin, own_pace = (
-        world.trains[handle],
-        intents.expectations[handle].opposed_from,
-        pace(world.trains[world.train]),
-    )
-    it_enters = moves_to(world, intents, handle, its_first_line) * pace(other) + max(other.broken_until - world.tick, 0)
-    it_leaves = it_enters + (end - begin) * pace(other)
+    other, own_pace = intents.expectations[handle], intents.expectations[world.train].pace
+    begin = other.opposed_from
+    it_enters = _moves_to(world, other, its_first_line) * other.pace + other.repair
+    it_leaves = it_enters + (end - begin) * other.pace
     out[Exit.OPPOSED] += begin == 0
     if it_enters < end * own_pace and begin * own_pace < it_leaves:
         out[Exit.MEETING_NEARNESS] = max(out[Exit.MEETING_NEARNESS], nearness(begin))
@@ -174,25 +151,26 @@ def _can_turn_off(world: World, intents: Intents, destination: int, line: int, e
 
 
 @inlined
-def _note_ahead(world: World, handle: int, moves: int, has_room: bool, out: np.ndarray) -> bool:
-    """Note a train that runs the same way, `moves` further on. Returns whether it is ahead at all."""
+def _note_ahead(world: World, intents: Intents, handle: int, line_begins: int, has_room: bool, out: np.ndarray) -> bool:
+    """Note a train that runs the same way on a line of the route. Returns whether it is ahead at all."""
+    other, expectation = world.trains[handle], intents.expectations[handle]
+    moves = line_begins + expectation.moves_in
     if handle == world.train or moves < 0:
         return False
-    other, near = world.trains[handle], nearness(moves)
+    near, slower = nearness(moves), 1 - intents.expectations[world.train].pace / expectation.pace
     out[Exit.AHEAD] += near
-    out[Exit.SLOWER_AHEAD] = max(out[Exit.SLOWER_AHEAD], near * (1 - pace(world.trains[world.train]) / pace(other)))
+    out[Exit.SLOWER_AHEAD] = max(out[Exit.SLOWER_AHEAD], near * slower)
     if other.state != TrainState.MOVING:
         out[Exit.STANDING_AHEAD] += near
         out[Exit.BLOCKS_SWITCH] = max(out[Exit.BLOCKS_SWITCH], not has_room and moves < 4)
-        repair = max(other.broken_until - world.tick, 0)
-        out[Exit.BROKEN_AHEAD] = max(out[Exit.BROKEN_AHEAD], near * squash(repair, 10))
+        out[Exit.BROKEN_AHEAD] = max(out[Exit.BROKEN_AHEAD], near * squash(expectation.repair, 10))
         out[Exit.DEADLOCK_AHEAD] = max(out[Exit.DEADLOCK_AHEAD], near * other.stuck)
     return True
 
 
 @kernel
-def approaching(world: World, intents: Intents, line: int, faster_than: float) -> float:
-    """The other trains expected on a line, each weighed by its nearness and by how far its pace is below the given one."""
+def approaching(world: World, intents: Intents, line: int, pace: float) -> float:
+    """The other trains expected on a line, weighed by nearness and by how much faster than `pace` they are."""
     total = 0.0
     for word in range((world.train_count + 63) >> 6):
         trains = intents.expected[line, word]
@@ -200,8 +178,8 @@ def approaching(world: World, intents: Intents, line: int, faster_than: float) -
             bit = lowest_bit(trains)
             trains ^= np.int64(1) << bit
             handle = word * 64 + bit
-            advantage = 1 - pace(world.trains[handle]) / faster_than
-            if advantage > 0 and handle != world.train:
-                moves = moves_to(world, intents, handle, line)
-                total += advantage * nearness(moves) * (moves >= 0)
+            other = intents.expectations[handle]
+            if other.pace < pace and handle != world.train:
+                moves = _moves_to(world, other, line)
+                total += (1 - other.pace / pace) * nearness(moves) * (moves >= 0)
     return total
