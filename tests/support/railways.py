@@ -78,7 +78,7 @@ def busy(seed):
     return _busy_map(seed % 3).scenario(seed)
 
 
-_SPEEDS = [Fraction(1)] * 3 + [Fraction(1, 2), Fraction(1, 3), Fraction(3, 5), Fraction(4, 5), Fraction(2 / 3)]
+_SPEEDS = [Fraction(1)] * 3 + [Fraction(1, 2), Fraction(1, 3), Fraction(3, 5), Fraction(4, 5), Fraction(str(2 / 3))]
 
 
 def tangle(seed):

@@ -112,7 +112,9 @@ def test_every_decision_closes_once_and_rewards_telescope(departures):
         for handle, before in first_delay.items():
             chain = [each for each in closed if each.train == handle]
             assert all(each.tau >= 1 for each in chain)
-            assert [(each.t + each.tau, each.next_switch) for each in chain[:-1]] == [(e.t, e.switch) for e in chain[1:]]
+            assert [(each.t + each.tau, each.next_switch) for each in chain[:-1]] == [
+                (e.t, e.switch) for e in chain[1:]
+            ]
             assert [each.terminal or each.truncated for each in chain] == [False] * (len(chain) - 1) + [True]
             assert chain[-1].terminal == (env.arrival_times[handle] >= 0) != chain[-1].truncated
             assert sum(each.reward for each in chain) == before - delay(env.world, env.world.trains[handle])

@@ -1,0 +1,70 @@
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from railways import E, busy, classic, draw, train
+
+from switchfl import VectorSwitchEnv
+
+
+def run(env, info, steps, seed=0):
+    rng, record = np.random.default_rng(seed), []
+    for _ in range(steps):
+        observations, rewards, *_, info = env.step((rng.random((env.num_envs, 3)) * info["action_mask"]).argmax(axis=1))
+        assert env.observation_space.contains(observations)
+        assert info["action_mask"][:, :2].any(axis=1).all()
+        record.append((observations.tolist(), rewards.tolist(), info["transitions"].reports.tobytes()))
+    return record, info
+
+
+def mixed_env(**options):
+    return VectorSwitchEnv([*classic()[:3], busy(0), busy(1)], num_envs=4, **options)
+
+
+def test_threads_change_nothing_and_worlds_move_through_the_scenarios():
+    one, three = mixed_env(threads=1), mixed_env(threads=3)
+    record, info = run(one, one.reset(seed=0)[1], 700)
+    assert record == run(three, three.reset(seed=0)[1], 700)[0] == run(one, one.reset(seed=0)[1], 700)[0]
+    assert info["episodes_done"].min() >= 1
+    assert info["scenario"].tolist() == ((np.arange(4) + 4 * info["episodes_done"]) % 5).tolist()
+
+
+def test_a_pickled_env_plays_on():
+    env = mixed_env(threads=2)
+    _, info = run(env, env.reset(seed=0)[1], 300)
+    assert run(pickle.loads(pickle.dumps(env)), info, 200)[0] == run(env, info, 200)[0]
+
+
+def test_chosen_worlds_can_be_reset_alone():
+    env = mixed_env()
+    _, before = run(env, env.reset()[1], 20)
+    _, after = env.reset(options={"reset_mask": np.array([False, True, False, False])})
+    assert after["episodes_done"].tolist() == [0, 1, 0, 0]
+    assert after["t"][[0, 2, 3]].tolist() == before["t"][[0, 2, 3]].tolist()
+
+
+def test_gymnasiums_wrappers_accept_it():
+    env = gymnasium.wrappers.vector.RecordEpisodeStatistics(VectorSwitchEnv(classic()[0], 2, reward="arrival"))
+    _, info = env.reset(seed=0)
+    while not env.episode_count:
+        *_, info = env.step(info["action_mask"].argmax(axis=1))
+    assert env.return_queue[0] == info["outcomes"]["delivered"][0]
+
+
+def test_a_bad_step_names_its_cause_and_moves_no_world():
+    env, twin = mixed_env(), mixed_env()
+    with pytest.raises(RuntimeError, match="reset"):
+        env.step([2] * 4)
+    _, info = env.reset()
+    for actions, cause in (([2, 2, 2, 3], "world 3: switch_.* action 3"), ([2, 2], "expected 4"), ([2.0] * 4, "whole")):
+        with pytest.raises(ValueError, match=cause):
+            env.step(actions)
+    assert run(env, info, 20)[0] == run(twin, twin.reset()[1], 20)[0]
+
+
+def test_scenarios_with_no_choice_are_left_out():
+    plain = draw("────", train((0, 0, E), (0, 3)))
+    assert VectorSwitchEnv([plain, classic()[0]], 2).reset()[1]["scenario"].tolist() == [1, 1]
+    with pytest.raises(ValueError, match="no switch ever has a choice"):
+        VectorSwitchEnv(plain)
