@@ -47,7 +47,7 @@ def rollout(
         raise ValueError(f"episodes must not be negative, but it is {episodes}")
     threads = thread_count(threads, episodes)
     setups, models = Shelf(scenario.setup for scenario in scenarios), largest(scenarios)
-    seeds, outcomes = np.random.default_rng(seed).integers(2**63, size=episodes), np.zeros(episodes, OUTCOME)
+    seeds, outcomes = episode_seeds(seed, episodes), np.zeros(episodes, OUTCOME)
     work = max(len(model.trains) * model.horizon for model in models)
     batch = max(min(_TRAIN_TICKS_PER_BATCH // work, episodes // (threads * _BATCHES_PER_THREAD)), 1)
     batch_starts, abandoned = iter(range(0, episodes, batch)), threading.Event()
@@ -74,6 +74,11 @@ def rollout(
             finally:
                 abandoned.set()
     return outcomes.view(np.recarray)
+
+
+def episode_seeds(seed: int, episodes: int) -> np.ndarray:
+    """The seed of each episode's dice. More episodes only add to the list."""
+    return np.random.default_rng(seed).integers(2**63, size=episodes)
 
 
 def _as_router(policy: str | Callable[..., int] | CompiledRouter, observer: CompiledObserver | None) -> CompiledRouter:
