@@ -1,0 +1,56 @@
+"""The commands, timed from outside as a user runs them."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..leaderboard.entry import Metadata
+from ..leaderboard.submission import submit
+from ..results import open_result
+from .measuring import Row, best_seconds, seconds
+
+_PYTHON_ROUTER = "def first_exit(observation, mask):\n    return 0 if mask[0] else 1\n"
+_ENTRIES = 200
+
+
+def measure(seed: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+
+        def switchfl(*arguments: str, **variables: str) -> None:
+            command = [sys.executable, "-m", __name__.partition(".")[0], *arguments]
+            subprocess.run(command, cwd=folder, env=os.environ | variables, check=True, capture_output=True)
+
+        def run(suite: str, router: str, out: str, **variables: str) -> None:
+            shutil.rmtree(folder / out, ignore_errors=True)
+            switchfl("run", f"suite={suite}", f"router={router}", f"out={out}", **variables)
+
+        yield _took("switchfl --help", "", best_seconds(lambda: switchfl("--help")))
+        empty_cache = str(folder / "cache")
+        yield _took(
+            "run, first time",
+            "classic",
+            seconds(lambda: run("classic", "shortest_path", "c", SWITCHFL_CACHE=empty_cache)),
+        )
+        yield _took("run", "classic", best_seconds(lambda: run("classic", "shortest_path", "classic")))
+        yield _took("run", "flatland3", best_seconds(lambda: run("flatland3", "shortest_path", "flatland3"), 2))
+        yield _took("verify", "flatland3", best_seconds(lambda: switchfl("verify", "flatland3"), 2))
+
+        (folder / "router.py").write_text(_PYTHON_ROUTER)
+        run("networks", "router.py:first_exit", "python")
+        each = open_result(folder / "python").result.summary.time_per_decision
+        yield Row("run, a plain Python router", "networks", f"{each * 1e6:.1f} us a decision, the router included")
+
+        stored = open_result(folder / "classic")
+        for number in range(_ENTRIES):
+            submit(stored, Metadata(name=f"entry-{number}"), folder / "board")
+        yield _took("leaderboard", f"{_ENTRIES} entries", seconds(lambda: switchfl("leaderboard", "board")))
+        yield _took("verify", f"{_ENTRIES} entries", seconds(lambda: switchfl("verify", "board")))
+
+
+def _took(path: str, case: str, taken: float) -> Row:
+    return Row(path, case, f"{taken:.2f} s")

@@ -1,0 +1,47 @@
+"""What the sections of the speed benchmark share."""
+
+import functools
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from switchfl import Scenario
+
+from ..suites import load_suite
+
+MAPS = {"small": "networks", "medium": "networks", "large": "networks", "stage_14": "flatland3"}
+
+
+class Row(NamedTuple):
+    """One measurement. `ratio` is to the baseline that `figure` names, timed in the same run."""
+
+    path: str
+    case: str
+    figure: str
+    ratio: float | None = None
+
+
+class Case(NamedTuple):
+    name: str
+    scenarios: list[Scenario]
+    departures: str
+
+
+@functools.cache
+def case(task: str, seed: int) -> Case:
+    """Timetables from far into the training split, which nothing was trained or tuned on."""
+    suite = load_suite(MAPS[task])
+    count = suite.task(task).timetables_per_map
+    first = (100_000 + seed) * count
+    return Case(task, suite.training_scenarios(task, range(first, first + count), workers=1), suite.departures)
+
+
+def seconds(job: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
+def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """The quickest of a few runs, which leaves out compiling and cold caches."""
+    return min(seconds(job) for _ in range(repeats))

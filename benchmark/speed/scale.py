@@ -1,0 +1,63 @@
+"""Time and memory far past the suites' sizes. Each case runs in a process of its own, for its peak memory."""
+
+import multiprocessing
+import resource
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+
+from switchfl import rollout
+
+from ..routers.lookahead import lookahead
+from ..suites import load_suite
+from ..suites.generation import generate
+from .measuring import Row, case, seconds
+
+
+def measure(seed: int) -> Iterator[Row]:
+    jobs: list[tuple[Callable[..., list[Row]], ...]] = [
+        (_large_map, 1),
+        (_large_map, 10),
+        (_many_episodes,),
+        (_many_maps,),
+    ]
+    for job, *arguments in jobs:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            yield from pool.submit(job, seed, *arguments).result()
+
+
+def _peak_megabytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+
+def _large_map(seed: int, times: int) -> list[Row]:
+    stage = load_suite("flatland3").task("stage_14")
+    side = round(stage.width * times**0.5)
+    task = stage.model_copy(
+        update={"width": side, "height": side, "trains": stage.trains * times, "cities": stage.cities * times}
+    )
+    (scenario,) = generate([(task, task.seeds("training", 300_000 + seed))], 1, True)
+    name, rows = f"{side}x{side}, {task.trains:,} trains", []
+    for label, router in (("shortest_path", "shortest_path"), ("lookahead", lookahead())):
+        rollout(case("small", seed).scenarios, router, threads=1)
+        outcomes = []
+        taken = seconds(lambda: outcomes.extend(rollout(scenario, router, departures="signalled")))  # noqa: B023
+        each = taken / (outcomes[0].ticks * outcomes[0].trains)
+        figure = f"{taken:.2f} s with set-up, {each * 1e9:.1f} ns a train-tick, {_peak_megabytes():,} MB"
+        rows.append(Row(f"one episode, {label}", name, figure))
+    return rows
+
+
+def _many_episodes(seed: int) -> list[Row]:
+    scenarios, peaks = case("small", seed).scenarios, []
+    for batch in range(100):
+        rollout(scenarios, "random", 10_000, batch)
+        peaks.append(_peak_megabytes())
+    return [Row("a million episodes", "small", f"{peaks[9]} MB after a tenth, {peaks[-1]} MB at the end")]
+
+
+def _many_maps(seed: int) -> list[Row]:
+    task, peaks = load_suite("flatland3").task("stage_00"), []
+    for scenario in generate([(task, task.fresh_seeds(seed, index)) for index in range(1000)], 1, False):
+        rollout(scenario, threads=1)
+        peaks.append(_peak_megabytes())
+    return [Row("a thousand maps", "stage_00", f"{peaks[99]} MB after a tenth, {peaks[-1]} MB at the end")]
