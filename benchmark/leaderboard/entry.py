@@ -13,6 +13,7 @@ from ..documents import Document, Hash, Name, parse_json, read_limited
 from ..results.folder import ENTRY_FILE, LOG_FILE, RESULT_FILE, StoredResult
 from ..results.schema import Count, Interval, Summary, Text
 from ..results.verification import verify_result
+from ..suites import shipped_suite
 
 DEFAULT_ROOT = Path("leaderboard")
 ENTRY_LIMITS = {ENTRY_FILE: 2**16, RESULT_FILE: 2**22, LOG_FILE: 2**25}
@@ -97,6 +98,12 @@ class StoredEntry(StoredResult):
         place = entry_place(self, self.entry.name)
         if self.folder.resolve().parts[-3:] != place.parts:
             raise UserError(f"{self.folder}: by its suite and name, this entry belongs in {place.as_posix()}")
+
+    def check_tasks(self) -> None:
+        """The part of `verify` without which the entry cannot even be shown."""
+        summary, suite = self.result.summary, shipped_suite(self.result.suite.name, self.result.suite.version)
+        if summary.tasks.keys() != suite.tasks.keys() or "delivered" not in summary.intervals:
+            raise UserError(f"{self.folder}: its summary is not that of the whole suite; see `switchfl verify`")
 
 
 def check_eligible(stored: StoredResult) -> None:

@@ -1,0 +1,45 @@
+"""`switchfl leaderboard`: build the tables, the page, the plots and the exports."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from switchfl.utils.files import write_atomically
+
+from ..cli import UserError
+from ..documents import Document
+from ..leaderboard.build import BUILT_BY, build
+from ..leaderboard.entry import DEFAULT_ROOT
+from ..options import parse_options, take_paths
+
+
+class Options(Document):
+    """usage: switchfl leaderboard [FOLDER] [check=true]
+
+    Build README.md, index.html, results.csv, marl-eval.json and a plot for each suite from the entries in FOLDER,
+    which is ./leaderboard by default.
+    """
+
+    paths: list[Path] = Field(default_factory=lambda: [DEFAULT_ROOT])
+    check: bool = Field(False, description="write nothing, and fail if a built file is not current")
+
+
+def main(arguments: list[str]) -> int:
+    options = parse_options(Options, arguments)
+    (root,) = take_paths(options.paths, "FOLDER")
+    files = build(root)
+    present = {name: (root / name).read_bytes() for name in files if (root / name).is_file()}
+    # Git may check the files out with Windows line ends.
+    stale = [name for name, content in files.items() if present.get(name, b"").replace(b"\r\n", b"\n") != content]
+    if options.check:
+        if stale:
+            raise UserError(f"not current in {root}: {', '.join(stale)}; run `switchfl leaderboard` and commit them")
+        print(f"The built files in {root} are current.")
+        return 0
+    for name in {"README.md", "index.html"} & present.keys():
+        if BUILT_BY.encode() not in present[name]:
+            raise UserError(f"{root / name} is not the leaderboard's own, so it is left alone; move it away first")
+    for name in stale:
+        write_atomically(root / name, files[name])
+    print(f"Built {', '.join(files)} in {root}")
+    return 0

@@ -1,0 +1,62 @@
+"""One board for each suite version: its entries by track, and the references beside them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ..results.schema import Result
+from ..results.tables import ranked
+from ..suites import Suite, shipped_suite
+from .entry import Entry, StoredEntry, entry_folders
+from .references import Reference, SuiteReference, read_references
+
+
+class Row(NamedTuple):
+    """`rank` counts within the track, and `folder` is relative to the leaderboard."""
+
+    rank: int
+    entry: Entry
+    result: Result
+    folder: str
+
+
+@dataclass(frozen=True)
+class Board:
+    suite: Suite
+    tracks: dict[str, list[Row]]
+    references: list[tuple[Reference, SuiteReference]]
+
+    @property
+    def key(self) -> str:
+        return f"{self.suite.name}-v{self.suite.version}"
+
+    @property
+    def rows(self) -> list[Row]:
+        """Both tracks together, best first."""
+        rows = (row for rows in self.tracks.values() for row in rows)
+        return sorted(rows, key=lambda row: row.result.summary.rank_key)
+
+
+def read_boards(root: Path) -> list[Board]:
+    """The figures are taken as the entries state them; `switchfl verify` is what checks them."""
+    by_suite = defaultdict(list)
+    for folder in entry_folders(root):
+        stored = StoredEntry(folder)
+        stored.check_place()
+        stored.check_tasks()
+        by_suite[stored.result.suite.name, stored.result.suite.version].append(stored)
+    references = read_references(root)
+    return [
+        Board(
+            suite=shipped_suite(name, version),
+            tracks={track: rows for track in ("local", "global") if (rows := _rows(entries, track, root))},
+            references=[(r, on) for r in references for on in r.suites if (on.suite, on.version) == (name, version)],
+        )
+        for (name, version), entries in sorted(by_suite.items(), key=lambda item: (item[0][0], -item[0][1]))
+    ]
+
+
+def _rows(entries: list[StoredEntry], track: str, root: Path) -> list[Row]:
+    ranking = ranked((stored.result.summary, stored) for stored in entries if stored.result.router.track == track)
+    return [Row(rank, each.entry, each.result, each.folder.relative_to(root).as_posix()) for rank, each in ranking]

@@ -1,0 +1,76 @@
+"""The leaderboard's built files. They depend on the entries alone, so that CI can compare them byte for byte."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+
+from ..results.statistics import figure
+from ..results.tables import HEADINGS, cell, csv_row, number, to_csv
+from .boards import Board, read_boards
+
+BUILT_BY = "Built by `switchfl leaderboard`"
+_EXPORTED = ("delivered", "score", "on_time", "deadlocked")
+
+
+def build(root: Path) -> dict[str, bytes]:
+    """The content of each file, by its name."""
+    boards, templates = read_boards(root), _templates()
+    plots = {board.key: templates.get_template("plot.svg.j2").render(board=board) for board in boards}
+    texts = {
+        "README.md": templates.get_template("tables.md.j2").render(boards=boards),
+        "index.html": templates.get_template("page.html.j2").render(boards=boards, plots=plots),
+        "marl-eval.json": json.dumps(_marl_eval(boards), separators=(",", ":")) + "\n",
+        **{f"{key}.svg": plot for key, plot in plots.items()},
+    }
+    rows = [
+        csv_row(row.rank, row.result)
+        | {"router": row.entry.name, "authors": ", ".join(row.entry.authors), "description": row.entry.description}
+        | {"reproduced": row.entry.reproduction is not None, "folder": row.folder}
+        for board in boards
+        for rows in board.tracks.values()
+        for row in rows
+    ]
+    return {name: text.encode() for name, text in texts.items()} | {"results.csv": to_csv(rows)}
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(str(__package__)),
+        autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals.update(headings=HEADINGS, cell=cell, number=_number_or_dash, built_by=BUILT_BY)
+    templates.filters.update(markdown=_markdown_text, url=lambda link: quote(link, safe=":/?#&=%@+,;~"))
+    return templates
+
+
+def _number_or_dash(name: str, value: float | None) -> str:
+    return "-" if value is None else number(name, value)
+
+
+def _markdown_text(text: str) -> str:
+    """One line in which nothing is markup, a link, a formula or a table's bar."""
+    markup = r"[\\`*\[\]<>&|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\."
+    return re.sub(markup, lambda found: f"\\{found[0]}", " ".join(text.split()))
+
+
+def _marl_eval(boards: list[Board]) -> dict[str, Any]:
+    """Environment, task, algorithm, run. An entry is one run, with one evaluation."""
+    export: dict[str, Any] = {}
+    for board in boards:
+        tasks = export[board.key] = {task: {} for task in board.suite.tasks}
+        for row in board.rows:
+            for task, algorithms in tasks.items():
+                episodes = [episode for episode in row.result.episodes if episode.task == task]
+                values = {name: [round(figure(episode, name), 6) for episode in episodes] for name in _EXPORTED}
+                means = {name: [round(getattr(row.result.summary.tasks[task], name), 6)] for name in _EXPORTED}
+                run = {"step_1": {"step_count": 0, **values}, "absolute_metrics": means}
+                algorithms[row.entry.name] = {f"seed_{row.result.seed}": run}
+    return export
