@@ -115,6 +115,8 @@ def record_episode(scenario: Scenario, departures: str, choices: Any, *, may_end
             for handle in np.flatnonzero(marked & (seen["status"] != Status.DEADLOCKED)).tolist():
                 stuck[handle] = StuckTrain(world.tick, blockers_of(world, handle))
             before, seen = seen, sight_trains(world)
+        # The engine suspects only standing trains, but a stuck one may yet roll to the end of its cell.
+        seen["status"][before["status"] == Status.DEADLOCKED] = Status.DEADLOCKED
         before["tick"] = world.tick
         sightings.append(seen[seen != before])
         if simulation.over:

@@ -138,7 +138,8 @@ def _parse(document: dict[str, Any]) -> Scenario:
     check_map_size(height, width)
     check_size(len(document["trains"]), horizon)
     grid = np.zeros(height * width, np.int64)
-    cells, codes = np.cumsum(_integers(document["cell_gaps"]), dtype=np.int64), _integers(document["cell_codes"])
+    gaps, codes = (np.array(_integers(document[field]), np.int64) for field in ("cell_gaps", "cell_codes"))
+    cells = np.cumsum(gaps)
     if len(cells) != len(codes) or ((cells < 0) | (cells >= grid.size)).any():
         raise ScenarioError("its cells do not fit its map")
     grid[cells] = codes

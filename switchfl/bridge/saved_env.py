@@ -148,13 +148,10 @@ def _random_breakdowns(rate: Any, shortest: Any, longest: Any, progress: dict[st
 
 def _random_state(saved: Any) -> np.random.RandomState:
     _, words, position, *_ = items_of(saved)
-    words, position = items_of(words), whole(position)
-    # numpy takes the position on trust, and would read outside its state.
-    if len(words) != _MERSENNE_WORDS or not 0 <= position <= _MERSENNE_WORDS:
+    words, position = [whole(word) for word in items_of(words)[:_MERSENNE_WORDS]], whole(position)
+    # numpy takes these on trust: it would read outside its state, or draw zeros for ever.
+    if not (0 <= position <= _MERSENNE_WORDS and any(words[1:]) and all(0 <= word < 2**32 for word in words)):
         raise TypeError("the random state is not one of numpy's")
-    words = [whole(word) for word in words]
-    if not any(words[1:]):
-        raise TypeError("the random state is all zeros")
     rng = np.random.RandomState(0)
-    rng.set_state(("MT19937", np.array(words, np.uint64).astype(np.uint32), position))
+    rng.set_state(("MT19937", np.array(words, np.uint32), position))
     return rng

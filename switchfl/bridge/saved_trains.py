@@ -1,6 +1,7 @@
 """The trains of a saved env, in each layout that Flatland has written. All input is inert data."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..utils import flatland_compat as flatland
 from .capture import train_of
 from .inert import Instance, fields_of, items_of, number, whole
 
-_MAX_WAYPOINTS = 4 * MAX_PLATFORMS + 16 * MAX_TRAINS  # stops, their times, starts and targets count too
+_MAX_WAYPOINTS = MAX_PLATFORMS + 5 * MAX_TRAINS  # each train also has a start and four headings at its target
 _FLATLAND_2_FIELDS = 12
 _WAYPOINTS = slice(16, 19)
 
@@ -22,7 +23,7 @@ class SavedTrains:
     """Reads every train of a saved env into `trains`, as it was before the first tick."""
 
     def __init__(self, saved: dict[str, Any], grid: np.ndarray) -> None:
-        self._grid, self._waypoints = grid, 0
+        self._grid, self._totals = grid, Counter[str]()
         self.timed = False
         self.under_way = whole(saved.get("elapsed_steps") or 0) > 0
         self.broken_for: dict[int, int] = {}
@@ -58,7 +59,8 @@ class SavedTrains:
         top_speed = counter.get("max_speed", speed)
         stops, departures, arrivals = [*agent[_WAYPOINTS], None, None, None][:3]
         if stops is not None:
-            groups = [group if isinstance(group, list) else [group] for group in self._counted(items_of(stops))]
+            groups = [group if isinstance(group, list) else [group] for group in self._counted(stops, "stops")]
+            # As in Flatland, the last waypoints overrule the saved targets, even if they allow fewer headings.
             waypoints = [[start], *groups[1:]]
         train = self._train(
             handle,
@@ -69,7 +71,7 @@ class SavedTrains:
         )
         if isinstance(target[0], list):
             # An exported scenario may also list headings that no track has. They are part of its hash.
-            listed = sorted({(*cell_of(cell), whole(heading)) for cell, heading in self._counted(target)})
+            listed = sorted({(*cell_of(cell), whole(heading)) for cell, heading in self._counted(target, "targets")})
             if tuple(place for place in listed if self._has_track(place[:2], place[2])) == train.targets:
                 return train._replace(targets=tuple(listed))
         return train
@@ -77,14 +79,14 @@ class SavedTrains:
     def _from_editor(self, handle: int, positions: Sequence[Any]) -> Train:
         self.timed, line = True, self._line
         # The target has no heading, so pairing cells with headings leaves it out.
-        groups = zip(self._counted(positions), items_of(line["agent_directions"][handle]), strict=False)
+        groups = zip(self._counted(positions, "stops"), items_of(line["agent_directions"][handle]), strict=False)
         waypoints = (list(zip(items_of(cells), items_of(headings), strict=True)) for cells, headings in groups)
         return self._train(
             handle,
             itertools.chain(waypoints, [[(line["agent_targets"][handle], None)]]),
             _speed_counter(line["agent_speeds"][handle], line["agent_speeds"][handle]),
-            self._counted(items_of(self._timetable["earliest_departures"][handle])),
-            self._counted(items_of(self._timetable["latest_arrivals"][handle])),
+            self._counted(self._timetable["earliest_departures"][handle], "departures"),
+            self._counted(self._timetable["latest_arrivals"][handle], "arrivals"),
         )
 
     def _train(
@@ -95,7 +97,7 @@ class SavedTrains:
         departures: Sequence[Any] = (None,),
         arrivals: Sequence[Any] = (None,),
     ) -> Train:
-        waypoints = [[_waypoint(each) for each in self._counted(group)] for group in groups]
+        waypoints = [[_waypoint(each) for each in self._counted(group, "platforms")] for group in groups]
         targets = [(each.position, each.direction) for each in waypoints[-1]]
         if any(heading is None for _, heading in targets):
             targets = [(targets[0][0], heading) for heading in range(4)]
@@ -117,12 +119,13 @@ class SavedTrains:
             raise ScenarioError(f"train {handle} has no target on the track")
         return train_of(agent)
 
-    def _counted(self, waypoints: Sequence[Any]) -> Sequence[Any]:
+    def _counted(self, saved: Any, kind: str) -> Sequence[Any]:
         # A pickle can name one long list again and again, so its size says little about the work ahead.
-        self._waypoints += len(waypoints)
-        if self._waypoints > _MAX_WAYPOINTS:
-            raise ScenarioError(f"the stops have more than the limit of {MAX_PLATFORMS:,} platforms in all")
-        return waypoints
+        items = items_of(saved)
+        self._totals[kind] += len(items)
+        if self._totals[kind] > _MAX_WAYPOINTS:
+            raise ScenarioError(f"the trains have more than the limit of {MAX_PLATFORMS:,} {kind} in all")
+        return items
 
     def _has_track(self, position: tuple[int, int], heading: int) -> bool:
         (row, column), (height, width) = position, self._grid.shape

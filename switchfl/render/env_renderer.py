@@ -63,7 +63,3 @@ class EnvRenderer:
         self._image.set_data(frame)
         self._window.canvas.draw_idle()
         self._window.canvas.start_event_loop(1 / self._env.metadata["render_fps"])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A copy of the env gets a window of its own.
-        return EnvRenderer, (self._env,)

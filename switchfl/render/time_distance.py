@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("png", "pdf", "svg")
 _SAME_WAY, _OTHER_WAY = "#7b8694", "#b0569c"
-_MOST_LABELS, _MOST_SWITCH_NAMES = 30, 28
+_MOST_LABELS, _MOST_SWITCH_NAMES = 24, 28
+_LABEL_SIZE = np.array([0.04, 0.045])  # as shares of the axes
 
 Point = tuple[float, int]
 
@@ -174,17 +175,27 @@ def _draw_others(axes: Any, traces: list[Trace]) -> None:
     for same_way, colour, label in ((True, _SAME_WAY, "same way"), (False, _OTHER_WAY, "oncoming or crossing")):
         if lines := [trace.points for trace in traces if trace.same_way == same_way]:
             axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.9, label=label), autolim=False)
-    first, last = axes.get_xlim()
-    longest: dict[int, tuple[float, Point, bool]] = {}
+    _label_trains(axes, traces)
+
+
+def _label_trains(axes: Any, traces: list[Trace]) -> None:
+    """Number each train once, the longest runs first, wherever no other number is."""
+    low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
+    shown = []
     for trace in traces:
-        if shown := [point for point in trace.points if first <= point[0] <= last]:
-            length = float(np.ptp(shown, axis=0).sum())
-            candidate = (length, shown[len(shown) // 3], trace.same_way)
-            longest[trace.train] = max(longest.get(trace.train, candidate), candidate)
-    for train in sorted(longest, key=longest.__getitem__, reverse=True)[:_MOST_LABELS]:
-        _, point, same_way = longest[train]
-        style = {"color": _SAME_WAY if same_way else _OTHER_WAY, "fontsize": 7, "textcoords": "offset points"}
-        axes.annotate(str(train), point, (-2 if same_way else 2, 2), ha="right" if same_way else "left", **style)
+        shares = (np.array(trace.points) - low) / (high - low)
+        shares = shares[(shares[:, 0] > _LABEL_SIZE[0]) & (shares[:, 0] < 1 - _LABEL_SIZE[0])]
+        if len(shares):
+            shown.append((np.ptp(shares, axis=0).sum(), shares, trace))
+    labels: dict[int, np.ndarray] = {}
+    for _, shares, trace in sorted(shown, key=lambda each: -each[0]):
+        side = -1 if trace.same_way else 1
+        for point in shares[np.arange(3, 0, -1) * len(shares) // 4] + 0.4 * _LABEL_SIZE * (side, 1):
+            is_free = all((np.abs(point - other) > _LABEL_SIZE).any() for other in labels.values())
+            if is_free and trace.train not in labels and len(labels) < _MOST_LABELS:
+                labels[trace.train] = point
+                style = {"color": _SAME_WAY if trace.same_way else _OTHER_WAY, "ha": "center", "va": "center"}
+                axes.text(*point, str(trace.train), fontsize=7, transform=axes.transAxes, **style)
 
 
 def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]) -> None:

@@ -62,7 +62,7 @@ function showJourney(train, tick) {
     element("p", "", `${[journey.start, ...journey.stops, journey.target].map(cellName).join(" → ")} at speed ${journey.speed}`),
     element("p", "", `May depart at tick ${journey.departure}${due}`),
     element("p", "", ...(ending ? [ending, link(`tick ${end}`, { tick: end })] : ["Does not arrive"])),
-    ...(train in data.stuck ? [waitLine(train)] : []),
+    ...(data.stuck[train]?.tick <= tick ? [waitLine(train)] : []),
   );
 }
 

@@ -62,7 +62,7 @@ function choose(train) {
 
 function zoomToDeadlock({ tick, trains }) {
   const places = trains.map((train) => placeOf(latestRow(sightings, train, tick)));
-  const [xs, ys, margin] = [places.map(({ x }) => x), places.map(({ y }) => y), 8];
+  const [xs, ys, margin] = [places.map(({ x }) => x), places.map(({ y }) => y), 5];
   const [x, y] = [Math.min(...xs) - margin, Math.min(...ys) - margin];
   view.fit([x, y, Math.max(...xs) + margin - x, Math.max(...ys) + margin - y]);
 }
