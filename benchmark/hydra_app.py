@@ -3,6 +3,7 @@
 `hydra.main` drops those values and reports mistakes with tracebacks, so this drives Hydra itself.
 """
 
+import functools
 import os
 import re
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -27,6 +28,8 @@ from .documents import no_such, one_line, read_yaml
 
 OWN = "own-"
 """Starts the names under which the user's own suites and routers join their config groups."""
+_OUTPUTS = ("out", "output")
+_QUOTES = "'\""
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray", "optuna": "optuna"}
 
 
@@ -47,7 +50,7 @@ def launch_sweep(
     search_path = create_config_search_path("pkg://switchfl_conf")
     if options.config_dir:
         search_path.prepend("command-line", f"file://{Path(options.config_dir).resolve()}", SearchPathQuery("schema"))
-    overrides = [_prepared(override) for override in options.overrides]
+    overrides = [_prepared(override, options.multirun) for override in options.overrides]
     hydra = Hydra.create_main_hydra2(config_name, search_path)
     try:
         if options.help:
@@ -58,11 +61,14 @@ def launch_sweep(
             hydra.show_info(options.info, config_name, overrides)
         elif options.multirun:
             folder = hydra.compose_config(config_name, overrides, RunMode.MULTIRUN).hydra.sweep.dir
-            fixed = [_quoted("hydra.sweep.dir", str(folder)), "hydra.mode=MULTIRUN"]
+            fixed = [f"hydra.sweep.dir={_quoted(str(folder))}", "hydra.mode=MULTIRUN"]
             batches = hydra.multirun(config_name, job, overrides + fixed) or []
             return [returned.return_value for batch in batches for returned in batch], Path(folder)
         else:
-            return [hydra.run(config_name, job, overrides).return_value], None
+            outcome = hydra.run(config_name, functools.partial(_outcome, job), overrides).return_value
+            if isinstance(outcome, Exception):
+                raise outcome
+            return [outcome], None
         return [], None
     except (HydraException, OmegaConfBaseException) as error:
         raise _explained(error, hydra, config_name, overrides) from None
@@ -70,58 +76,73 @@ def launch_sweep(
         GlobalHydra.instance().clear()
 
 
-def _prepared(override: str) -> str:
+def _outcome(job: Callable[[DictConfig], Any], config: DictConfig) -> Any:
+    """An error as a value, because Hydra adds a line of its own to any that a job raises."""
+    try:
+        return job(config)
+    except Exception as error:
+        return error
+
+
+def _prepared(override: str, sweeping: bool) -> str:
     """Let `suite=` and `router=` name the user's own, and let values hold accents and brackets unquoted."""
     key, equals, value = override.partition("=")
-    if not equals and not key.startswith("~"):
-        raise UserError(f"{override!r} is no option; write key=value")
+    if not equals:
+        if not key.startswith("~"):
+            raise UserError(f"{override!r} is no option; write key=value")
+        return override
+    is_path = os.path.exists(re.sub(r"(?<=\.py):\w+$", "", value))  # noqa: PTH110  # pathlib raises on long text
+    items = value.split(",") if sweeping and not is_path else [value]
     if key in ("suite", "router") and "." in value:
-        sources = [value] if Path(value.partition(".py:")[0]).is_file() else value.split(",")
-        return f"{key}={','.join(_group_option(key, source.strip(chr(34) + chr(39))) for source in sources)}"
+        return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items]))}"
     # A router's settings are checked against its signature, and need not stand in its config.
     key = f"++{key}" if key.startswith("router.") else key
+    names_a_folder = key in _OUTPUTS or (key == "suite.path" and is_path)
+    if names_a_folder and value != "null" and not re.match(r"['\"]|.*\$\{", value):
+        return f"{key}={_quoted(value)}"
     try:
-        OverridesParser.create().parse_override(f"{key}{equals}{value}")
-    except OverrideParseException:
+        OverridesParser.create().parse_override(f"{key}={value}")
+    except HydraException:
         if value.startswith("[") and value.endswith("]"):
-            return f"{key}=[{','.join(_quote(item.strip()) for item in value[1:-1].split(','))}]"
-        return _quoted(key, value)
-    return f"{key}{equals}{value}"
+            return f"{key}=[{','.join(_quoted(item.strip()) for item in value[1:-1].split(','))}]"
+        return f"{key}={','.join(map(_quoted, items))}"
+    return f"{key}={value}"
 
 
-def _quote(text: str) -> str:
+def _quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
-def _quoted(key: str, value: str) -> str:
-    return f"{key}={_quote(value)}"
+def _group_options(group: str, sources: list[str]) -> list[str]:
+    """Add the user's own suites or routers to Hydra's store, which launchers carry to their jobs."""
+    options: list[str] = []
+    for source in sources:
+        name = source
+        if "." in source:
+            stem, node = _own_config(group, source)
+            name = OWN + re.sub(r"[^\w.-]", "_", stem, flags=re.ASCII)
+            name += f"-{len(options) + 1}" * (name in options)
+            ConfigStore.instance().store(f"{name}.yaml", node, group)
+        options.append(name)
+    return options
 
 
-def _group_option(group: str, source: str) -> str:
-    """Add the user's suite or router to Hydra's store, which launchers carry to their jobs."""
-    if "." not in source:
-        return source
+def _own_config(group: str, source: str) -> tuple[str, dict[str, Any]]:
     path = Path(source).expanduser()
     if group == "suite":
         from .suites import load_any_suite
 
-        name, node = path.stem, load_any_suite(path).model_dump(mode="json")
-    elif path.suffix.lower() in (".yaml", ".yml"):
-        name, node = path.stem, read_yaml(path)
-        node["_target_"] = _beside(path, str(node.get("_target_", "")))
-    else:
-        name, node = re.sub(r"\.py:", ".", path.name), {"_target_": source}
-    store, name = ConfigStore.instance(), OWN + re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
-    while (stored := store.repo.get(group, {}).get(f"{name}.yaml")) and OmegaConf.to_container(stored.node) != node:
-        name += "_"
-    store.store(name, node, group)
-    return name
+        return path.stem, load_any_suite(path).model_dump(mode="json")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        node = read_yaml(path)
+        return path.stem, node | {"_target_": _beside(path, str(node.get("_target_", "")))}
+    return path.name.replace(".py:", "."), {"_target_": source}
 
 
 def _beside(config: Path, target: str) -> str:
     """A target whose module lies beside its config file is found there, from any working folder."""
     module, _, name = target.replace(".py:", ".").rpartition(".")
-    file = config.with_name("_").parent / f"{module}.py"
+    file = config.parent / f"{module}.py"
     return f"{file}:{name}" if file.is_file() else target
 
 
@@ -144,5 +165,5 @@ def _explained(error: Exception, hydra: Hydra, config_name: str, overrides: list
                 break
             node, known = OmegaConf.select(node, key), [*known, key]
         if isinstance(node, DictConfig):
-            return no_such("option", unknown[1], [".".join([*known, str(key)]) for key in node])
+            return no_such("option", unknown[1], [".".join([*known, str(key)]) for key in node if key != "hydra"])
     return UserError(one_line(error))

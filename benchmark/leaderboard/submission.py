@@ -9,6 +9,7 @@ from switchfl.utils.files import write_atomically
 
 from ..cli import UserError
 from ..results.folder import ENTRY_FILE, LOG_FILE, RESULT_FILE, StoredResult
+from ..results.schema import RouterFacts
 from ..results.verification import verify_result
 from .entry import Entry, Metadata, Reproduction, Rerun, StoredEntry, check_eligible, entry_place
 
@@ -20,12 +21,12 @@ def submit(stored: StoredResult, metadata: Metadata, root: Path, overwrite: bool
     if folder.exists() and not overwrite:
         raise UserError(f"{folder} exists; choose another name=, or add overwrite=true")
     verify_result(stored, whole_suite=True)
-    router, fields = stored.result.router, metadata.model_dump()
+    public = {"name": metadata.name, "target": PurePath(stored.result.router.target).name}
+    router, fields = RouterFacts(**_no_paths(stored.result.router.model_dump()) | public), metadata.model_dump()
     if router.training:
         fields["training_budget"] = metadata.training_budget or router.training.budget
         fields["training_seeds"] = metadata.training_seeds or router.training.seeds
-    public = {"name": metadata.name, "target": PurePath(router.target).name, "settings": _no_paths(router.settings)}
-    result = stored.result.model_copy(update={"router": router.model_copy(update=public)})
+    result = stored.result.model_copy(update={"router": router})
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:

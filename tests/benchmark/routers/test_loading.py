@@ -1,0 +1,70 @@
+import pytest
+from runs import figures, own, refusal, run
+
+ROUTER = "def route(observation, mask, wait=False):\n    return 2 if wait else int(mask.argmax())\n"
+
+
+@pytest.fixture(scope="module")
+def shortest_path(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("shortest_path"))
+
+
+@pytest.mark.parametrize(
+    ("options", "track", "observer"),
+    [
+        (["nearest"], "local", "distance"),
+        (["nearest_jitted", "router.observer=distance"], "local", "distance"),
+        (["Nearest"], "local", "distance"),
+        (["NearestBatch"], "local", "distance"),
+        (["NearestByBriefing"], "local", "distance"),
+        (["nearest_global"], "global", "world"),
+        (["NearestOwnObserver"], "global", "own (OwnObserver)"),
+    ],
+)
+def test_every_form_of_router_plays_the_same_episodes(tmp_path, shortest_path, options, track, observer):
+    stored = run(tmp_path, own(options[0]), *options[1:], "workers=1")
+    assert figures(stored) == figures(shortest_path)
+    assert stored.result.log_hash == shortest_path.result.log_hash
+    assert (stored.result.router.track, stored.result.router.observer) == (track, observer)
+
+
+def test_every_way_to_name_a_router(tmp_path, monkeypatch):
+    (tmp_path / "mon routeur é").mkdir()
+    (tmp_path / "mon routeur é" / "mine.py").write_text(ROUTER)
+    (tmp_path / "mon routeur é" / "waits.yaml").write_text("_target_: mine.route\nwait: true")
+    monkeypatch.chdir(tmp_path)
+    by_file = run("a", "router=mon routeur é/mine.py:route")
+    by_config = run("b", "router=mon routeur é/waits.yaml")
+    assert (by_file.result.router.name, by_config.result.router.name) == ("mine.route", "waits")
+    assert by_file.result.summary.delivered > by_config.result.summary.delivered == 0
+    expected = [by_file.result.log_hash, by_config.result.log_hash]
+    monkeypatch.chdir(tmp_path / "mon routeur é")
+    by_module, by_target = run("c", "router=mine.route"), run("d", "router._target_=mine.route", "router.wait=true")
+    assert [by_module.result.log_hash, by_target.result.log_hash] == expected
+    assert by_target.result.router.name == "mine.route wait=true"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([own("neerest")], "no router in own_routers named 'neerest'; choose from"),
+        ([own("first_open"), "router.patiense=1"], "named 'patiense'; choose from patience"),
+        ([own("first_open"), "router.observer=tree"], "no observer 'tree'; choose from none, standard"),
+        ([own("Faulty")], "missing 1 required positional argument: 'fault'"),
+        ([own("STOP")], "which is no router"),
+        ([own("NearestByBriefing"), "suite=networks"], "it knows only the classic map"),
+        (["router=gone.py:route"], "gone.py: there is no such file"),
+        (["router=gone.route"], "No module named 'gone'"),
+        (["router=hold", "router.speed=1"], "takes no settings"),
+    ],
+)
+def test_a_router_that_cannot_run_gets_one_line(tmp_path, options, cause):
+    assert cause in refusal("run", f"out={tmp_path / 'out'}", *options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_broken_file_is_named_with_its_line(tmp_path):
+    (tmp_path / "broken.py").write_text("import math\nmath.sqrt(-1)\n")
+    assert "(broken.py, line 2)" in refusal("run", f"router={tmp_path / 'broken.py'}:route")
+    (tmp_path / "random.py").write_text(ROUTER)
+    assert "rename the file" in refusal("run", f"router={tmp_path / 'random.py'}:route")
