@@ -176,7 +176,7 @@ def _status(world: World, train: np.record) -> Status:
 
 @kernel
 def _on_platform(world: World, train: np.record) -> bool:
-    return (world.timetable.platforms[train.first_platform : train.end_platform].node == train.node).any()
+    return (world.timetable.platforms[train.first_platform : train.end_platform]["node"] == train.node).any()
 
 
 @kernel

@@ -153,5 +153,5 @@ def _random_state(saved: Any) -> np.random.RandomState:
     if not (0 <= position <= _MERSENNE_WORDS and any(words[1:]) and all(0 <= word < 2**32 for word in words)):
         raise TypeError("the random state is not one of numpy's")
     rng = np.random.RandomState(0)
-    rng.set_state(("MT19937", np.array(words, np.uint32), position))
+    rng.set_state(("MT19937", np.array(words, np.uint32), position, 0, 0.0))
     return rng

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import numpy as np
@@ -62,4 +62,4 @@ class EnvRenderer:
             self._window.show()
         self._image.set_data(frame)
         self._window.canvas.draw_idle()
-        self._window.canvas.start_event_loop(1 / self._env.metadata["render_fps"])
+        self._window.canvas.start_event_loop(1 / cast(int, self._env.metadata["render_fps"]))

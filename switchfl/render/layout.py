@@ -40,7 +40,8 @@ class Layout:
 
     def rails(self) -> tuple[np.ndarray, np.ndarray]:
         """Nodes and exits that cover every piece of track once."""
-        return np.nonzero(self.out_sides >= (self.nodes["heading"][:, None] + 2) % 4)
+        nodes, exits = np.nonzero(self.out_sides >= (self.nodes["heading"][:, None] + 2) % 4)
+        return nodes, exits
 
     def reserved_nodes(self, node: int, exit: int, reserved_to: int) -> list[int]:
         nodes = [self.ahead[node][exit]] if reserved_to >= 0 else []

@@ -46,7 +46,8 @@ class MapPicture:
         pen = ImageDraw.Draw(self._ground)
         for cells, outline in ((layout.platforms, None), (layout.targets, colours.FAINT_INK)):
             for row, column in cells:
-                self._draw_platform(pen, *self._pixels(np.array([column, row]) + 0.5), 0.42 * cell, outline)
+                x, y = self._pixels(np.array([column, row]) + 0.5)
+                self._draw_platform(pen, x, y, 0.42 * cell, outline)
         self._ground.paste(colours.TRACK, mask=(track := self._track_mask()))
         for x, y in self._pixels(np.unique(layout.centres[layout.nodes["switch"] >= 0], axis=0)):
             _draw_dot(pen, x, y, 0.13 * cell, colours.SWITCH)

@@ -116,7 +116,7 @@ def traces_along(recording: Recording, route: list[int], visits: list[list[Visit
         for visit in own:
             earlier, by_end = by_end, {}
             for place in places.get(resources[visit.node], ()):
-                by_end[place] = earlier.pop(place - 1, None) or earlier.pop(place + 1, None) or []
+                by_end[place] = earlier.pop(place - 1, []) or earlier.pop(place + 1, [])
                 if not by_end[place]:
                     runs.append(by_end[place])
                 by_end[place].append((visit, place))
@@ -183,26 +183,31 @@ def _label_trains(axes: Any, traces: list[Trace]) -> None:
     low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
     shown = []
     for trace in traces:
-        shares = (np.array(trace.points) - low) / (high - low)
+        ticks, places = np.transpose(trace.points)
+        times = np.linspace(max(ticks[0], low[0]), min(ticks[-1], high[0]), 25)
+        shares = (np.transpose([times, np.interp(times, ticks, places)]) - low) / (high - low)
         shares = shares[(shares[:, 0] > _LABEL_SIZE[0]) & (shares[:, 0] < 1 - _LABEL_SIZE[0])]
-        if len(shares):
-            shown.append((np.ptp(shares, axis=0).sum(), shares, trace))
+        # A number sits on its line, and would hide a short one.
+        if len(shares) and (length := np.ptp(shares, axis=0).sum()) > 2 * _LABEL_SIZE[0]:
+            shown.append((length, shares, trace))
     labels: dict[int, np.ndarray] = {}
     for _, shares, trace in sorted(shown, key=lambda each: -each[0]):
-        side = -1 if trace.same_way else 1
-        for point in shares[np.arange(3, 0, -1) * len(shares) // 4] + 0.4 * _LABEL_SIZE * (side, 1):
+        for point in shares[np.array([2, 1, 3]) * len(shares) // 4]:
             is_free = all((np.abs(point - other) > _LABEL_SIZE).any() for other in labels.values())
             if is_free and trace.train not in labels and len(labels) < _MOST_LABELS:
                 labels[trace.train] = point
                 style = {"color": _SAME_WAY if trace.same_way else _OTHER_WAY, "ha": "center", "va": "center"}
-                axes.text(*point, str(trace.train), fontsize=7, transform=axes.transAxes, **style)
+                box = {"boxstyle": "round,pad=0.12", "color": colours.PAPER}
+                axes.text(*point, str(trace.train), fontsize=6.5, transform=axes.transAxes, bbox=box, **style)
 
 
 def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]) -> None:
     from matplotlib.collections import LineCollection
 
     if points := _points(recording, train, [(visit, place) for place, visit in enumerate(visits)]):
-        axes.plot(*np.transpose(points), color=STATUS_COLOURS[Status.MOVING], linewidth=2, label=f"train {train}")
+        axes.plot(
+            *np.transpose(points), color=STATUS_COLOURS[Status.MOVING], linewidth=2, label=f"train {train}", zorder=4
+        )
     own = recording.sightings[recording.sightings["train"] == train]
     # A status at tick t tells how the train spent the time since t - 1. Every departure takes one tick.
     starts = own["tick"] - (own["status"] != Status.WAITING_TO_DEPART)
@@ -214,5 +219,5 @@ def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]
             for row in np.flatnonzero((own["status"] == status) & (ends - 1 > starts))
         ]
         if spells:
-            style = {"colors": STATUS_COLOURS[status], "linewidths": 4, "zorder": 4}
+            style: dict[str, Any] = {"colors": STATUS_COLOURS[status], "linewidths": 4, "zorder": 4}
             axes.add_collection(LineCollection(spells, label=STATUS_NAMES[status], **style), autolim=False)

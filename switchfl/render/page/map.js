@@ -38,8 +38,8 @@ class MapView {
     this.switches = new Map();
     nodes.switch.forEach((number, node) => number >= 0 && this.switches.set(number, node));
     this.places = new Map();
+    this.fitted = data.bounds;
     this.resize();
-    this.fit();
   }
 
   resize() {
@@ -49,25 +49,30 @@ class MapView {
       canvas.height = Math.max(this.height * devicePixelRatio, 1);
     }
     this.groundView = null;
+    if (this.fitted) this.fit(this.fitted);
   }
 
   scaleToFit(width, height) {
     return Math.max(Math.min((this.width - 70) / width, (this.height - 40) / height, 60), 0.05);
   }
 
-  fit([x, y, width, height] = data.bounds) {
+  /** Show this rectangle, also after a resize, until the user zooms or pans. */
+  fit(bounds = data.bounds) {
+    const [x, y, width, height] = (this.fitted = bounds);
     [this.x, this.y, this.scale] = [x + width / 2, y + height / 2, this.scaleToFit(width, height)];
   }
 
   /** Zoom so that the point under the pixel (px, py) stays there. */
   zoom(factor, px = this.width / 2, py = this.height / 2) {
     const [x, y] = this.pointAt(px, py);
+    this.fitted = null;
     const least = this.scaleToFit(...data.bounds.slice(2)) / 2;
     this.scale = Math.min(Math.max(this.scale * factor, least), MAX_CELL_PIXELS);
     [this.x, this.y] = [x - (px - this.width / 2) / this.scale, y - (py - this.height / 2) / this.scale];
   }
 
   pan(dx, dy) {
+    this.fitted = null;
     this.x -= dx / this.scale;
     this.y -= dy / this.scale;
   }
@@ -177,7 +182,7 @@ class MapView {
   drawWait(pen, train, other) {
     const [[x0, y0], [x1, y1]] = [train, other].map((each) => this.pixelOf(this.places.get(each)));
     const length = Math.hypot(x1 - x0, y1 - y0);
-    if (length < 4 * this.radius) return;
+    if (length < 5 * this.radius) return;
     const [bendX, bendY] = [(x0 + x1) / 2 - 0.3 * (y1 - y0), (y0 + y1) / 2 + 0.3 * (x1 - x0)];
     const angle = Math.atan2(y1 - bendY, x1 - bendX);
     const back = (pixels, turn) => [x1 - pixels * Math.cos(angle + turn), y1 - pixels * Math.sin(angle + turn)];
