@@ -1,0 +1,19 @@
+"""Tasks and algorithms for BenchMARL. It needs the `torch` extra."""
+
+from ..torchrl import Rewards  # first, as it says what to install
+from .algorithms import SemiMdpIppoConfig, SemiMdpIqlConfig, SemiMdpMappoConfig
+from .app import LogDelivered
+from .defaults import experiment_config, learning_rewards
+from .tasks import BatchedTask, PerSwitchTask
+
+__all__ = [
+    "BatchedTask",
+    "LogDelivered",
+    "PerSwitchTask",
+    "Rewards",
+    "SemiMdpIppoConfig",
+    "SemiMdpIqlConfig",
+    "SemiMdpMappoConfig",
+    "experiment_config",
+    "learning_rewards",
+]

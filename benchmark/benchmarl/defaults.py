@@ -1,0 +1,25 @@
+"""The defaults of `conf/benchmarl.yaml`, for experiments that are set up in Python."""
+
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from benchmarl.experiment import ExperimentConfig
+
+from ..documents import read_yaml
+from ..torchrl import Rewards
+
+
+def _section(file: str) -> dict[str, Any]:
+    return read_yaml(Path(str(files("switchfl_conf") / file)))
+
+
+def experiment_config(**settings: Any) -> ExperimentConfig:
+    """BenchMARL's settings, changed to log to local files only and to suit thousands of decisions a batch."""
+    return replace(ExperimentConfig.get_from_yaml(), **_section("benchmarl.yaml")["experiment"] | settings)
+
+
+def learning_rewards(**settings: Any) -> Rewards:
+    """The rewards that learned best; `docs/training.md` has the experiment."""
+    return Rewards(**_section("rewards/learning.yaml") | settings)

@@ -1,0 +1,36 @@
+"""A summary of a whole world, of one size on any map, for centralised critics."""
+
+import numpy as np
+
+from switchfl.compiled import Shelf, kernel
+from switchfl.engine.state import Episode, TrainState, World
+
+SUMMARY = ("time_gone", "arrived", "not_yet_due", "due", "moving", "standing", "broken", "stuck", "trains_per_cell")
+"""All but the first and the last are shares of the trains."""
+_TIME_GONE, _ARRIVED, _NOT_YET_DUE, _DUE, _MOVING, _STANDING, _BROKEN, _STUCK, _TRAINS_PER_CELL = range(len(SUMMARY))
+
+
+@kernel
+def _condition(world: World, train: np.record) -> int:
+    if train.state == TrainState.DONE:
+        return _ARRIVED
+    if train.stuck:
+        return _STUCK
+    if train.node < 0:
+        return _DUE if train.earliest_departure <= world.tick else _NOT_YET_DUE
+    if train.state == TrainState.MALFUNCTION:
+        return _BROKEN
+    return _MOVING if train.state == TrainState.MOVING else _STANDING
+
+
+@kernel
+def summarise(episodes: Shelf[Episode], out: np.ndarray) -> None:
+    """Fill a row of `out`, which holds zeros, for each world."""
+    for number in range(len(episodes)):
+        world = episodes[number].world
+        for handle in range(world.train_count):
+            out[number, _condition(world, world.trains[handle])] += 1
+        for column in range(len(SUMMARY)):
+            out[number, column] /= world.train_count
+        out[number, _TIME_GONE] = world.tick / world.timetable.horizon
+        out[number, _TRAINS_PER_CELL] = world.train_count / world.track.resource_count

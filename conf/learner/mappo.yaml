@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - ippo
+  - _self_
+
+learner:
+  name: mappo
+  _target_: switchfl_benchmark.benchmarl.learners.Mappo

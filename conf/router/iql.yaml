@@ -1,0 +1,3 @@
+_target_: switchfl_benchmark.routers.exit_scorer.trained_scorer
+learner: iql
+checkpoint: null

@@ -1,0 +1,103 @@
+import pytest
+import torch
+from railways import busy, classic
+from torchrl.collectors import Collector
+from torchrl.envs import StepCounter, check_env_specs
+
+from switchfl.observer import DistanceObserver
+from switchfl_benchmark.torchrl import GROUP, BatchedSwitchEnv, Rewards, batched_env, pettingzoo_env, random_policy
+from switchfl_benchmark.torchrl.world_state import SUMMARY
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize("worlds", [1, 3])
+def test_passes_the_spec_check(worlds):
+    check_env_specs(batched_env("classic", num_envs=worlds, scenarios=4, state=True))
+
+
+def test_both_streams_give_the_same_episodes_for_the_same_choices():
+    options = {"scenarios": 3, "observer": DistanceObserver()}
+    batched = batched_env("classic", num_envs=3, seed=None, **options)
+    per_switch = pettingzoo_env("classic", skip_forced=True, **options)
+    rollouts = batched.rollout(400, break_when_any_done=False)
+    for scenario, rows in zip(batched.scenarios, rollouts, strict=True):
+        now = per_switch.reset(options={"scenario": scenario})
+        for row in rows[: rows["next", "done"].nonzero()[0, 0] + 1]:
+            (group,) = (name for name in per_switch.group_map if now[name, "mask"].any())
+            slot = now[group, "mask"].nonzero().item()
+            switch = per_switch.switches[row["decision", "switch"]]
+            assert per_switch.group_map[group][slot] == switch.name
+            assert torch.equal(now[group, "observation"][slot], row[GROUP, "observation"][0])
+            own_actions = [per_switch.first_action, per_switch.first_action + 1, switch.stop_action]
+            allowed = [own_actions[action] for action in row[GROUP, "action_mask"][0].nonzero()[:, 0]]
+            assert now[group, "action_mask"][slot].nonzero()[:, 0].tolist() == allowed
+            per_switch.rand_action(now)[group, "action"][slot] = own_actions[row[GROUP, "action"]]
+            after = per_switch.step(now)["next"]
+            assert sum(after[name, "reward"].sum() for name in per_switch.group_map) == row["next", GROUP, "reward"]
+            assert all(after[name] == row["next", name] for name in ("done", "terminated", "truncated"))
+            now = per_switch.step_mdp(now)
+        assert row["next", "delivered"] == after[group, "info", "arrived_trains"][slot].mean()
+
+
+def test_an_episodes_last_step_does_not_show_the_next_episode():
+    rows = BatchedSwitchEnv(classic(), 2, state=True).rollout(400, break_when_any_done=False)
+    ended = rows["next", "done"][:, :-1, 0]
+    last, first = rows["next"][:, :-1][ended], rows[:, 1:][ended]
+    assert len(last) > 1
+    assert not last[GROUP, "observation"].any() and not last["state"].any()
+    assert (last[GROUP, "action_mask"] == torch.tensor([False, False, True])).all()
+    assert first[GROUP, "action_mask"][..., :2].any(-1).all()
+    assert (first["decision", "episode"] == rows[:, :-1][ended]["decision", "episode"] + 1).all()
+
+
+def test_a_reset_in_mid_episode_moves_on_to_the_next_scenario():
+    env = BatchedSwitchEnv(classic(), 2).append_transform(StepCounter(5))
+    rows = env.rollout(12, random_policy, break_when_any_done=False)
+    assert rows["decision", "episode"][0].tolist() == [0] * 5 + [1] * 5 + [2] * 2
+    fresh = BatchedSwitchEnv(classic()[2:], 2).reset()
+    assert torch.equal(rows[:, 5][GROUP, "observation"], fresh[GROUP, "observation"])
+    assert (rows[:, 5]["transition", "step"] == -1).all()
+
+
+def test_the_seed_decides_the_order_of_scenarios():
+    env = BatchedSwitchEnv(classic(), 10)
+
+    def first_observations(seed):
+        env.set_seed(seed)
+        return env.reset()[GROUP, "observation"]
+
+    assert torch.equal(first_observations(1), first_observations(1))
+    assert not torch.equal(first_observations(1), first_observations(2))
+
+
+def test_a_collector_gets_only_allowed_actions():
+    env = BatchedSwitchEnv([busy(0), classic()[0]], 4)
+    collector = Collector(env, random_policy, frames_per_batch=800, total_frames=800)
+    (batch,) = collector
+    collector.shutdown()
+    assert batch[GROUP, "action_mask"].gather(-1, batch[GROUP, "action"][..., None]).all()
+    assert set(batch[GROUP, "action"].unique().tolist()) == {0, 1, 2}
+
+
+def test_the_state_accounts_for_every_train():
+    rows = BatchedSwitchEnv(busy(1), 1, state=True).rollout(300)[0]
+    summary = dict(zip(SUMMARY, rows["state"][:, -len(SUMMARY) :].T, strict=True))
+    torch.testing.assert_close(sum(summary[name] for name in SUMMARY[1:-1]), torch.ones(len(rows)))
+    torch.testing.assert_close(summary["time_gone"], rows["decision", "tick"] / busy(1).horizon)
+    assert summary["moving"].max() > 0 and summary["broken"].max() > 0
+
+
+def test_mistakes_are_explained():
+    env = BatchedSwitchEnv(classic(), 2)
+    now = env.reset()
+    now[GROUP, "action"] = torch.tensor([[2], [3]])
+    with pytest.raises(ValueError, match=r"world 1: switch_.* cannot take action 3"):
+        env.step(now)
+    with pytest.raises(ValueError, match="at least 1"):
+        BatchedSwitchEnv(classic(), 0)
+    with pytest.raises(ValueError, match="team_share"):
+        Rewards(team_share=2)

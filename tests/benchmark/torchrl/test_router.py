@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import torch
+from tensordict.nn import TensorDictModule, TensorDictSequential
+from torchrl.modules import MaskedCategorical, ProbabilisticActor, QValueModule
+
+from switchfl_benchmark.cli import UserError, main
+from switchfl_benchmark.results import open_result
+from switchfl_benchmark.torchrl import GROUP, PolicyRouter
+
+OBSERVATIONS = np.array([[3, 2, 1], [3, 2, 1], [1, 1.1, 0], [3, 2, 1]], np.float32)
+MASKS = np.array([[1, 1, 1], [0, 1, 1], [1, 1, 1], [0, 0, 1]], bool)
+
+
+def q_policy(action_space):
+    values = TensorDictModule(torch.nn.Identity(), ["observation"], ["action_value"])
+    return TensorDictSequential(values, QValueModule(action_space, action_mask_key="action_mask"))
+
+
+def stochastic_policy_in_the_group():
+    logits = TensorDictModule(torch.nn.Identity(), [(GROUP, "observation")], [(GROUP, "logits")])
+    keys = {"logits": (GROUP, "logits"), "mask": (GROUP, "action_mask")}
+    return ProbabilisticActor(logits, keys, [(GROUP, "action")], distribution_class=MaskedCategorical)
+
+
+@pytest.mark.parametrize("policy", [q_policy("categorical"), q_policy("one_hot"), stochastic_policy_in_the_group()])
+def test_takes_the_best_allowed_action_in_any_layout(policy):
+    answers = PolicyRouter(policy).batch(np.tile(OBSERVATIONS, (10, 1)), np.tile(MASKS, (10, 1)))
+    assert answers.tolist() == [0, 1, 1, 2] * 10
+
+
+def test_a_policy_without_an_action_is_explained():
+    with pytest.raises(UserError, match="wrote neither"):
+        PolicyRouter(TensorDictModule(torch.nn.Identity(), ["observation"], ["logits"])).batch(OBSERVATIONS, MASKS)
+
+
+def test_the_runner_evaluates_a_tensordict_module(tmp_path):
+    (tmp_path / "nearest_exit.py").write_text("""
+import torch
+from tensordict.nn import TensorDictModule
+from switchfl_benchmark.torchrl import PolicyRouter
+
+def nearest(moves, mask):
+    return torch.nn.functional.pad(moves, (0, 1), value=2.0**31).masked_fill(~mask, torch.inf).argmin(-1)
+
+def router():
+    return PolicyRouter(TensorDictModule(nearest, ["observation", "action_mask"], ["action"]), observer="distance")
+""")
+    played = []
+    for name, router in {"module": f"{tmp_path}/nearest_exit.py:router", "compiled": "shortest_path"}.items():
+        assert main(["run", "suite=classic", f"router={router}", f"out={tmp_path / name}", "workers=1"]) == 0
+        stored = open_result(tmp_path / name)
+        played.append([stored.episode(number)[2].tolist() for number in range(10)])
+    assert played[0] == played[1]
