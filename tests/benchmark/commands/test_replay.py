@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from episodes import passing, standoff
@@ -38,6 +39,13 @@ def test_writes_a_page_a_gif_and_a_diagram(result, tmp_path, monkeypatch, capsys
     assert sorted(written) == ["-train-0.png", ".gif", ".html"]
     assert Image.open(written[".gif"]).width == 200
     assert sorted(result.iterdir()) == before
+
+
+def test_an_entry_of_the_leaderboard(tmp_path, capsys):
+    entry = Path(__file__).parents[3] / "leaderboard" / "classic" / "v1" / "shortest_path"
+    assert main(["replay", str(entry), "episode=7", f"out={tmp_path}", "gif=false", "diagram=false"]) == 0
+    assert "deadlock at tick 56: train 0 waits for 5" in capsys.readouterr().out
+    assert [path.name for path in tmp_path.iterdir()] == ["shortest_path-episode-7.html"]
 
 
 def test_a_failed_episode_is_shown_up_to_the_failure(result, tmp_path, capsys):
