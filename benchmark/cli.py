@@ -8,12 +8,15 @@ COMMANDS = {
     "demo": "play and print a few episodes on a generated map",
     "run": "evaluate a router on a suite; sweep with -m",
     "train": "train a learner on a suite's training split",
+    "benchmarl": "run any BenchMARL algorithm and model on a task",
     "compare": "compare two routers on the same episodes",
     "replay": "show one episode as a web page, a GIF and a time-distance diagram",
     "submit": "turn a result into a leaderboard entry",
     "verify": "replay entries and recompute their figures",
+    "reproduce": "mark an entry as reproduced, from reruns of its router",
     "leaderboard": "build the leaderboard's tables and page",
     "suites": "list the suites, or regenerate them and check that they are unchanged",
+    "reference": "measure the run-alone ceiling, or Flatland's official heuristic",
     "speed": "time every interface against stock Flatland",
 }
 
