@@ -34,6 +34,7 @@ OBSERVERS = {
     "standard": "switchfl.observer:StandardObserver",
     "distance": "switchfl.observer:DistanceObserver",
     "lookahead": "switchfl.lookahead:LookaheadObserver",
+    "located_lookahead": "switchfl.lookahead.located:LocatedLookaheadObserver",
     "located": "switchfl.lookahead.located:LocatedLookaheadObserver",
 }
 

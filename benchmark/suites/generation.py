@@ -18,6 +18,7 @@ from .task import Seeds, Task
 
 if TYPE_CHECKING:
     from switchfl.bridge.kept_map import KeptMap
+    from switchfl.utils.flatland_compat import RailEnv
 
 Order = tuple[Task, Seeds]
 _GENERATOR_VERSION = "flatland-4.3.0-1"  # names the cache's folder; change it with anything that changes a scenario
@@ -70,6 +71,12 @@ def _draw(task: Task, all_seeds: list[Seeds]) -> list[bytes]:
 @functools.lru_cache(maxsize=8)
 def _kept_map(task: Task, map_seed: int) -> "KeptMap":
     from switchfl.bridge.kept_map import KeptMap
+
+    return KeptMap(rail_env_for(task, map_seed))
+
+
+def rail_env_for(task: Task, map_seed: int) -> "RailEnv":
+    """A stock env on the map of `map_seed`, not yet reset."""
     from switchfl.utils import flatland_compat as flatland
     from switchfl.utils.build_env import build_rail_env
 
@@ -78,7 +85,7 @@ def _kept_map(task: Task, map_seed: int) -> "KeptMap":
         parameters = flatland.MalfunctionParameters(1 / rule.interval, rule.min_duration, rule.max_duration)
         breakdowns = flatland.ParamMalfunctionGen(parameters)
     shares: dict = {speed: task.speeds.count(speed) / len(task.speeds) for speed in task.speeds}
-    env = build_rail_env(
+    return build_rail_env(
         task.height,
         task.width,
         task.cities,
@@ -93,7 +100,6 @@ def _kept_map(task: Task, map_seed: int) -> "KeptMap":
         line_length=2 + task.intermediate_stops,
         malfunction_generator=breakdowns,
     )
-    return KeptMap(env)
 
 
 def _cache_path(task: Task, seeds: Seeds) -> Path:
