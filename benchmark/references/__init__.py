@@ -1,0 +1,1 @@
+"""Figures that stand beside the leaderboard's routers without being routers."""

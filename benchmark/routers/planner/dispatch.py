@@ -1,0 +1,97 @@
+"""Following the plan, one choice at a time."""
+
+import numpy as np
+
+from switchfl.compiled import kernel
+from switchfl.engine.signalling import is_departure
+from switchfl.engine.state import STOP, UNREACHABLE, TrainState, World
+from switchfl.engine.timing import moves_left
+
+from .bookings import survey_track
+from .improve import improve
+from .journeys import due_tick
+from .plan import FOREVER, Entrance, Plan, Status
+from .repair import needlessly_parked, rebuild
+from .running import leave_present_cell
+
+_FIRST_RETRY_PAUSE = 4
+_FEWEST_AFFECTED = 10
+
+
+@kernel
+def dispatch(world: World, mask: np.ndarray, plan: Plan) -> int:
+    """Let the deciding train take its next step if that is planned for the next tick."""
+    plan.world = world
+    if plan.episode != world.episode:
+        _begin(plan)
+    elif plan.tick != world.tick and not (_follow_trains(plan) and world.tick < plan.retry_tick):
+        _recover(plan)
+    plan.episode, plan.tick = world.episode, world.tick
+    journey, train = plan.journeys[world.train], world.trains[world.train]
+    any_exit = 0 if mask[0] else 1
+    if not journey.active:
+        return any_exit if world.track.lines[world.track.nodes[world.entry].line].circular else STOP
+    number = journey.reached + 1
+    if number >= journey.steps or plan.steps[world.train, number].tick > world.tick + 1:
+        return STOP
+    if is_departure(world, train) or number + 1 == journey.steps:
+        return any_exit
+    exit = 0 if world.track.nodes[world.entry].ahead[0] == plan.steps[world.train, number + 1].node else 1
+    return exit if mask[exit] else STOP
+
+
+@kernel
+def _begin(plan: Plan) -> None:
+    world = plan.world
+    longest = 0
+    for line in world.track.lines:
+        longest = max(longest, line.length)
+    for handle in range(world.train_count):
+        plan.journeys[handle].steps, plan.journeys[handle].status = 0, Status.NONE
+        moves = moves_left(world, world.trains[handle], world.trains[handle].start)
+        longest = max(longest, moves if moves < UNREACHABLE else 0)
+    if longest + 3 > plan.steps.shape[1]:
+        raise ValueError("this scenario's routes are longer than the planner has room for; play it on its own")
+    plan.dice.state, plan.rebuilds, plan.retry_pause = world.dice.state, 0, 0
+    survey_track(plan)
+    rebuild(plan)
+    improve(plan, plan.iterations)
+    _schedule_retry(plan)
+
+
+@kernel
+def _recover(plan: Plan) -> None:
+    before, affected = plan.journeys.copy(), 0
+    rebuild(plan)
+    for handle in range(plan.world.train_count):
+        affected += plan.journeys[handle].active and plan.journeys[handle].cost > before[handle].cost
+    improve(plan, plan.repair_iterations * max(affected, _FEWEST_AFFECTED))
+    plan.rebuilds += 1
+    _schedule_retry(plan)
+
+
+@kernel
+def _schedule_retry(plan: Plan) -> None:
+    """Parked trains get further chances, ever more rarely, as they may well be deadlocked."""
+    plan.retry_pause = min(max(2 * plan.retry_pause, _FIRST_RETRY_PAUSE), FOREVER) if needlessly_parked(plan) else 0
+    plan.retry_tick = plan.world.tick + plan.retry_pause if plan.retry_pause else FOREVER
+
+
+@kernel
+def _follow_trains(plan: Plan) -> bool:
+    """Note the step that each train has reached, and say whether all can still keep to the plan."""
+    world, on_time = plan.world, True
+    for handle in range(world.train_count):
+        journey, train, steps = plan.journeys[handle], world.trains[handle], plan.steps[handle]
+        if train.state == TrainState.DONE or journey.steps == 0:
+            continue
+        if train.node < 0:
+            on_time &= due_tick(world, train) <= steps[0].tick
+            continue
+        if journey.reached < 0 and journey.entrance == Entrance.AUTOMATIC:
+            on_time &= steps[0].tick <= world.tick  # or it has come out of turn
+        journey.reached = max(journey.reached, 0)
+        while journey.reached + 1 < journey.steps and steps[journey.reached].node != train.node:
+            journey.reached += 1
+        on_time &= leave_present_cell(world, train)[0] <= steps[journey.reached + 1].tick
+    return on_time

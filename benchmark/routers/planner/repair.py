@@ -1,0 +1,110 @@
+"""Bringing the plan in line with the present state: first in the planned order, then by replanning."""
+
+import numpy as np
+
+from switchfl.compiled import kernel
+
+from .bookings import gap_for, list_visits, restore, save, unbook
+from .journeys import abandon, commit, idle, reroute, take_stock
+from .plan import FOREVER, Plan, Status
+from .postponing import planned_order, postpone
+from .windows import fits
+
+_ATTEMPTS = 30
+_MOST_EVICTIONS = 6
+
+
+@kernel
+def rebuild(plan: Plan) -> None:
+    """Make a plan that starts from the present state, and keeps as much of the old one as it can."""
+    journeys, count, parked = plan.journeys, plan.world.train_count, needlessly_parked(plan)
+    order, ranks = planned_order(plan), np.empty(count, np.int64)
+    for handle in range(count):
+        take_stock(plan, handle)
+        ranks[handle] = journeys[handle].claim * count + handle
+    postpone(plan, order)
+    for handle in range(count):
+        save(plan, handle)
+    by_claim = np.argsort(ranks)
+    # First insist on a route for every train, then on doing no worse than before, and at last take what comes.
+    for attempt in range(_ATTEMPTS):
+        _book_what_fits(plan, by_claim)
+        may_park = 0 if attempt < _ATTEMPTS // 2 else parked if attempt + 1 < _ATTEMPTS else count
+        if _route_sketches(plan, by_claim, may_park):
+            break
+    for handle in by_claim:
+        journey = journeys[handle]
+        if journey.active and journey.status == Status.NONE and not reroute(plan, handle, journey.idle_cost):
+            abandon(plan, handle)
+
+
+@kernel
+def needlessly_parked(plan: Plan) -> int:
+    """How many trains are planned to stay at a signal for ever, though they have a way to their target."""
+    count = 0
+    for handle in range(plan.world.train_count):
+        journey = plan.journeys[handle]
+        count += journey.status == Status.PARKED and journey.least_cost < journey.idle_cost
+    return count
+
+
+@kernel
+def _book_what_fits(plan: Plan, by_claim: np.ndarray) -> None:
+    """Book the saved plans, but for those that an automatic departure has upset."""
+    plan.visit_counts[:] = 0
+    for handle in by_claim:
+        plan.journeys[handle].evictions = 0
+        abandon(plan, handle)
+    for handle in by_claim:
+        saved = plan.saved_journeys[handle]
+        if saved.active and saved.status == Status.COMPLETE and plan.saved_steps[handle, saved.steps].tick < FOREVER:
+            unbook(plan, handle)
+            restore(plan, handle)
+            if fits(plan, handle):
+                commit(plan, handle)
+            else:
+                abandon(plan, handle)
+
+
+@kernel
+def _route_sketches(plan: Plan, by_claim: np.ndarray, may_park: int) -> bool:
+    """Route every unstoppable train, at others' expense if need be. Gives up if over `may_park` find no route."""
+    index = 0
+    while index < len(by_claim):
+        handle = by_claim[index]
+        journey = plan.journeys[handle]
+        index += 1
+        if journey.status != Status.SKETCH:
+            continue
+        unbook(plan, handle)
+        while not (journey.evictions < _MOST_EVICTIONS and reroute(plan, handle, journey.idle_cost)):
+            hopeful = journey.least_cost < journey.idle_cost
+            if hopeful and journey.evictions >= _MOST_EVICTIONS and may_park == 0:
+                return False
+            if not _evict_next_visitor(plan, handle):
+                idle(plan, handle)
+                may_park -= hopeful
+                break
+            index = 0
+        if may_park < 0:
+            return False
+    return True
+
+
+@kernel
+def _evict_next_visitor(plan: Plan, handle: int) -> bool:
+    """Take the plan from the first train that needs the track on which this one is bound to stand."""
+    abandon(plan, handle)  # only to have the steps of its sketch
+    unbook(plan, handle)
+    victim, soonest = -1, 2 * FOREVER
+    for number in range(list_visits(plan, handle)):
+        own = plan.itinerary[number]
+        for index in range(gap_for(plan, own.place, own.claim, handle), plan.visit_counts[own.place]):
+            other = plan.visits[own.place, index]
+            if plan.journeys[other.train].status >= Status.PARKED and other.claim < soonest:
+                victim, soonest = other.train, other.claim
+    if victim >= 0:
+        unbook(plan, victim)
+        plan.journeys[victim].evictions += 1
+        abandon(plan, victim)
+    return victim >= 0
