@@ -10,8 +10,9 @@ import yaml
 from .cli import UserError
 
 MAX_YAML_BYTES = 2**20
+MAX_NAME = 200
 
-Name = Annotated[str, pydantic.StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+Name = Annotated[str, pydantic.StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00-\x1f\x7f]*$")]
 """One short line of any text."""
 Hash = Annotated[str, pydantic.StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 

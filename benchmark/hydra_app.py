@@ -159,7 +159,8 @@ def _explained(error: Exception, hydra: Hydra, config_name: str, overrides: list
     if unknown := re.search(r"Could not override '([^']*)'", str(error)):
         groups = set(hydra.list_all_config_groups())
         choices = [override.split(",")[0] for override in overrides if override.partition("=")[0] in groups]
-        node, known = hydra.compose_config(config_name, choices, RunMode.RUN), []
+        node = hydra.compose_config(config_name, choices, RunMode.RUN)
+        known: list[str] = []
         for key in unknown[1].split("."):
             if not isinstance(node, DictConfig) or key not in node.keys():  # noqa: SIM118  # `in` hides missing values
                 break

@@ -5,6 +5,7 @@ from tabulate import tabulate
 
 from switchfl.utils.files import write_atomically
 
+from ..cli import UserError
 from ..documents import Document
 from ..options import parse_options
 from ..suites import Suite, load_suite, shipped_suites
@@ -55,6 +56,8 @@ def _regenerates(suite: Suite, workers: int | None) -> bool:
 
 
 def _freeze(suite: Suite, workers: int | None) -> None:
+    if suite not in shipped_suites().values():
+        raise UserError(f"only a suite in the package's conf/suite can be frozen; {suite.name} runs without that")
     path = frozen_file(suite)
     if path.exists():
         print(f"{suite.name} v{suite.version} is frozen already; a changed suite needs a new version")

@@ -33,6 +33,6 @@ def replay(scenario: Scenario, departures: str, choices: np.ndarray, keep_train_
 def _follow(episode: Episode, choices: np.ndarray) -> int:
     """Returns how many of the choices the engine took."""
     for index in range(len(choices)):
-        if not act(episode, np.int64(choices[index])):
+        if not act(episode, int(choices[index])):
             return index
     return len(choices)

@@ -68,7 +68,7 @@ class LoadedRouter:
 
     def facts(self, name: str) -> RouterFacts:
         track, observer = track_and_observer(self.observer)
-        fields = {"name": name, "target": self._target_name, "settings": self._settings}
+        fields: dict[str, Any] = {"name": name, "target": self._target_name, "settings": self._settings}
         fields |= {"track": track, "observer": observer, "training": _training(self._router)}
         return validated(RouterFacts, fields, "the router")
 

@@ -12,11 +12,11 @@ from omegaconf import DictConfig, OmegaConf
 from switchfl import ScenarioError
 
 from ..cli import UserError
-from ..documents import validated
+from ..documents import MAX_NAME, validated
 from ..hydra_app import OWN
 from .run import RunSettings, run
 
-_SAME_EPISODES = ("suite", "router", "launcher", "out", "workers", "timeout", "overwrite")
+_NOT_IN_FOLDER_NAMES = ("suite", "router", "launcher", "out", "workers", "timeout", "overwrite")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def run_job(config: DictConfig) -> Report:
     settings = validated(RunSettings, fields | {"out": OmegaConf.select(config, "out")}, "the command line")
     overrides = [override.lstrip("+") for override in hydra.overrides.task]
     suite, router = (hydra.runtime.choices[group].removeprefix(OWN) for group in ("suite", "router"))
-    label = _folder_name([suite, router], [each for each in overrides if each.partition("=")[0] not in _SAME_EPISODES])
+    label = _folder_name(
+        [suite, router], [each for each in overrides if each.partition("=")[0] not in _NOT_IN_FOLDER_NAMES]
+    )
     name = _router_name(router, overrides)
     sweeping = hydra.mode == RunMode.MULTIRUN
     if sweeping and settings.out:
@@ -56,7 +58,7 @@ def _router_name(choice: str, overrides: list[str]) -> str:
     """The config's name, and the settings that the command line changed."""
     changes = dict(each.removeprefix("router.").split("=", 1) for each in overrides if each.startswith("router."))
     name = changes.pop("_target_", choice).strip("'")
-    return " ".join([Path(name).name, *(f"{key}={value}" for key, value in changes.items())])[:200]
+    return " ".join([Path(name).name, *(f"{key}={value}" for key, value in changes.items())])[:MAX_NAME]
 
 
 def _folder_name(choices: list[str], overrides: list[str]) -> str:

@@ -1,5 +1,6 @@
 """A suite of the user's own scenario files, with one task for each."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, Self
@@ -9,7 +10,7 @@ from pydantic import Field, PrivateAttr
 from switchfl import Scenario, ScenarioError
 
 from ..cli import UserError
-from ..documents import Document, Name, no_such, one_line
+from ..documents import MAX_NAME, Document, Name, no_such, one_line
 from ..progress import progress_bar
 from .frozen import Departures, EpisodeKey, FrozenSuite
 
@@ -59,9 +60,11 @@ class FileSuite(Document):
         with progress_bar("reading", len(files), "file") as bar:
             for name, file in files.items():
                 try:
+                    if len(name) > MAX_NAME or _readable(name) != name:
+                        raise ScenarioError(f"a task's name must be at most {MAX_NAME} printable characters")
                     scenario = Scenario.load(file)
                 except (ScenarioError, OSError) as error:
-                    refusals.append(f"{name}: refused: {one_line(error).removeprefix(f'{file}: ')}")
+                    refusals.append(_readable(f"{name}: refused: {one_line(str(error).removeprefix(f'{file}: '))}"))
                 else:
                     notes += [f"{name}: {note}" for note in scenario.notes]
                     yield name, 0, scenario
@@ -71,3 +74,8 @@ class FileSuite(Document):
                 refusals[0] if len(files) == 1 else f"{self.path} holds no scenario. " + "".join(refusals[:1])
             )
         notes += refusals
+
+
+def _readable(text: str) -> str:
+    """Without control characters, or the stand-ins for a file name's bytes that are no UTF-8."""
+    return re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "?", text)

@@ -41,6 +41,8 @@ def generate(orders: Sequence[Order], workers: int | None = None, cached: bool =
         with contextlib.suppress(OSError):
             write_atomically(path, packed)
         yield from_bytes(packed)
+    if any(missing):
+        next(drawn, None)  # joblib kills its workers if its generator is dropped unfinished
 
 
 def _draw_all(orders: list[Order], workers: int | None) -> Iterator[bytes]:

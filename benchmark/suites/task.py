@@ -64,7 +64,9 @@ class Task(Document):
     @classmethod
     def _as_written(cls, speeds: object) -> object:
         """0.1 is to mean 1/10, not the nearest float."""
-        return [str(speed) for speed in speeds] if isinstance(speeds, list) else speeds
+        return (
+            [str(each) if isinstance(each, float) else each for each in speeds] if isinstance(speeds, list) else speeds
+        )
 
     def seeds(self, split: Literal["test", "validation", "training"], index: int) -> Seeds:
         """Each split has a range of seeds to itself."""

@@ -1,5 +1,6 @@
 import errno
 import json
+import multiprocessing
 import os
 import subprocess
 import time
@@ -11,6 +12,7 @@ from runs import COMMAND, figures, own, refusal, run, switchfl
 
 from switchfl import rollout
 from switchfl_benchmark.results import open_result
+from switchfl_benchmark.runner import workers
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +36,12 @@ def test_results_depend_on_the_seed_and_not_on_the_workers(router):
     one, three = run("one", router, "workers=1"), run("three", router, "workers=3")
     assert figures(one) == figures(three)
     assert one.result.log_hash == three.result.log_hash != run("other", router, "seed=1").result.log_hash
+
+
+def test_workers_can_be_spawned_as_on_other_systems(monkeypatch):
+    forked = run("forked", own("Dicey"))
+    monkeypatch.setattr(workers, "_CONTEXT", multiprocessing.get_context("spawn"))
+    assert figures(run("spawned", own("Dicey"), "workers=1")) == figures(forked)
 
 
 @pytest.mark.parametrize(

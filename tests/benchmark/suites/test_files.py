@@ -14,6 +14,7 @@ def folder(tmp_path):
     stranded = railways.draw("╶───╴ ╶──╴", railways.train((0, 1, railways.E), (0, 8)))
     stranded.save(folder / "deeper" / "stranded.json.gz")
     (folder / "README.txt").write_text("no scenario")
+    stranded.save(folder / "caf\udce9.json.gz")
     (folder / ".hidden").write_text("not looked at")
     return folder
 
@@ -24,6 +25,7 @@ def test_a_folder_is_played_with_its_notes_refusals_and_stranded_trains(folder, 
     assert "README.txt: refused: " in finished.out
     assert "a b.json.gz: its timetable is drawn" in finished.out
     assert "stranded.json.gz #0: 1 of 1 trains cannot reach their target" in finished.out
+    assert "caf?.json.gz: refused: " in finished.out
     assert "hidden" not in finished.out
     episodes = open_result(tmp_path / "out").result.episodes
     assert [(e.task, e.delivered) for e in episodes] == [("a b.json.gz", 6), ("deeper/stranded.json.gz", 0)]
