@@ -93,10 +93,10 @@ def _prepared(override: str, sweeping: bool) -> str:
         return override
     is_path = os.path.exists(re.sub(r"(?<=\.py):\w+$", "", value))  # noqa: PTH110  # pathlib raises on long text
     items = value.split(",") if sweeping and not is_path else [value]
-    if key in ("suite", "router") and "." in value:
+    if key in ("suite", "router") and re.search("[.:]", value):
         return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items]))}"
     # A router's settings are checked against its signature, and need not stand in its config.
-    key = f"++{key}" if key.startswith("router.") else key
+    key = re.sub(r"^\+*router\.", "++router.", key)
     names_a_folder = key in _OUTPUTS or (key == "suite.path" and is_path)
     if names_a_folder and value != "null" and not re.match(r"['\"]|.*\$\{", value):
         return f"{key}={_quoted(value)}"
@@ -118,7 +118,7 @@ def _group_options(group: str, sources: list[str]) -> list[str]:
     options: list[str] = []
     for source in sources:
         name = source
-        if "." in source:
+        if re.search("[.:]", source):
             stem, node = _own_config(group, source)
             name = OWN + re.sub(r"[^\w.-]", "_", stem, flags=re.ASCII)
             name += f"-{len(options) + 1}" * (name in options)

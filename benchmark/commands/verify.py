@@ -67,5 +67,5 @@ def _verify(folder: Path, in_leaderboard: bool, options: Options) -> str:
     if summary.episodes < len(stored.frozen.manifest.episodes):
         verdict += "; only part of its suite"
     if options.referee == "flatland":
-        verdict += f"; stock Flatland agrees on {referee_result(stored, options.sample, options.workers)} episodes"
+        verdict += f"; stock Flatland agrees on {referee_result(stored, options.sample, options.workers)} of them"
     return verdict

@@ -35,7 +35,6 @@ OBSERVERS = {
     "distance": "switchfl.observer:DistanceObserver",
     "lookahead": "switchfl.lookahead:LookaheadObserver",
     "located_lookahead": "switchfl.lookahead.located:LocatedLookaheadObserver",
-    "located": "switchfl.lookahead.located:LocatedLookaheadObserver",
 }
 
 

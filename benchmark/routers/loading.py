@@ -28,7 +28,8 @@ class LoadedRouter:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self._target_name = str(config.get("_target_", ""))
-        self._settings = {key: value for key, value in config.items() if key != "_target_"}
+        # A function needs no `_partial_` here, but Hydra's users will write it.
+        self._settings = {key: value for key, value in config.items() if key not in ("_target_", "_partial_")}
         modules_before = set(sys.modules)
         self._target, module = _locate(self._target_name)
         self._is_factory = _makes_routers(self._target, self._settings)

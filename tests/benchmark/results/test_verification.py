@@ -31,8 +31,8 @@ def test_an_honest_entry_passes_and_none_of_its_code_is_run(entry, tmp_path):
     (tmp_path / "trap.py").write_text("open('sprung', 'w')")
     with edited_json(entry / "result.json") as result:
         result["router"]["target"] = "trap.route"
-    assert "stock Flatland agrees on 10 episodes" in switchfl("verify", "referee=flatland").out
-    assert "agrees on 2 episodes" in switchfl("verify", entry, "referee=flatland", "sample=2").out
+    assert "stock Flatland agrees on 10 of them" in switchfl("verify", "referee=flatland").out
+    assert "agrees on 2 of them" in switchfl("verify", entry, "referee=flatland", "sample=2").out
     assert not (tmp_path / "sprung").exists()
 
 

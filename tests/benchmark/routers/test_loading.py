@@ -31,7 +31,7 @@ def test_every_form_of_router_plays_the_same_episodes(tmp_path, shortest_path, o
 def test_every_way_to_name_a_router(tmp_path, monkeypatch):
     (tmp_path / "mon routeur é").mkdir()
     (tmp_path / "mon routeur é" / "mine.py").write_text(ROUTER)
-    (tmp_path / "mon routeur é" / "waits.yaml").write_text("_target_: mine.route\nwait: true")
+    (tmp_path / "mon routeur é" / "waits.yaml").write_text("_target_: mine.route\n_partial_: true\nwait: true")
     monkeypatch.chdir(tmp_path)
     by_file = run("a", "router=mon routeur é/mine.py:route")
     by_config = run("b", "router=mon routeur é/waits.yaml")
@@ -39,7 +39,7 @@ def test_every_way_to_name_a_router(tmp_path, monkeypatch):
     assert by_file.result.summary.delivered > by_config.result.summary.delivered == 0
     expected = [by_file.result.log_hash, by_config.result.log_hash]
     monkeypatch.chdir(tmp_path / "mon routeur é")
-    by_module, by_target = run("c", "router=mine.route"), run("d", "router._target_=mine.route", "router.wait=true")
+    by_module, by_target = run("c", "router=mine:route"), run("d", "router._target_=mine.route", "router.wait=true")
     assert [by_module.result.log_hash, by_target.result.log_hash] == expected
     assert by_target.result.router.name == "mine.route wait=true"
 
