@@ -49,7 +49,9 @@ class PaddedSwitchEnv(BaseWrapper):  # type: ignore[type-arg]
         self._size = vector.shape[0]
         both = spaces.Dict(observation=vector, action_mask=mask)
         self.observation_spaces = dict.fromkeys(env.possible_agents, both)
-        self.action_spaces = {agent: spaces.Discrete(PADDED_STOP + 1) for agent in env.possible_agents}
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
+            agent: spaces.Discrete(PADDED_STOP + 1) for agent in env.possible_agents
+        }
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]

@@ -27,11 +27,11 @@ def main(arguments: list[str]) -> int:
     if runs and sweep_folder:
         from tabulate import tabulate
 
-        from ..learners.curves import table_as_csv
+        from ..results.tables import to_csv
 
         rows = [run.row for run in runs]
         print(tabulate(rows, "keys", floatfmt=".3f"))
-        write_atomically(sweep_folder / "runs.csv", table_as_csv(rows))
+        write_atomically(sweep_folder / "runs.csv", to_csv(rows))
         print(f"This table is in {sweep_folder / 'runs.csv'}")
     return 0
 

@@ -21,6 +21,7 @@ from switchfl.observer import CompiledObserver
 from switchfl.utils.files import write_atomically
 
 from ..cli import UserError
+from ..documents import Document, one_line, validated
 
 Arrays = dict[str, np.ndarray]
 
@@ -34,11 +35,7 @@ _DTYPES = {"BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "U64", "I64", "F16", 
 _Seconds = Annotated[float, pydantic.Field(ge=0)]
 
 
-class _Record(pydantic.BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
-    pass
-
-
-class Budget(_Record):
+class Budget(Document):
     """What a training run cost, over all its sittings. Drawing the scenarios is no part of it."""
 
     iterations: pydantic.NonNegativeInt = 0
@@ -46,18 +43,18 @@ class Budget(_Record):
     wall_seconds: _Seconds = 0.0
 
 
-class Training(_Record):
+class Training(Document):
     """How the arrays came about. They are those after `iteration`, where they reached `validation`."""
 
     version: Literal[1] = 1
     learner: str
-    settings: dict[str, pydantic.JsonValue] = {}
+    settings: dict[str, pydantic.JsonValue] = pydantic.Field(default_factory=dict)
     observer: str
     features: list[str]
     rules_version: int = RULES_VERSION
     suite: str = ""
     suite_version: int = 1
-    tasks: list[str] = []
+    tasks: list[str] = pydantic.Field(default_factory=list)
     recipe: str = ""  # a hash of what the suite says about those tasks
     seed: pydantic.NonNegativeInt = 0
     training_scenarios: pydantic.NonNegativeInt = 0  # for each task, the first so many of that split
@@ -67,7 +64,7 @@ class Training(_Record):
     device: str = "cpu"
     warm_start: "Training | None" = None
     iteration: pydantic.NonNegativeInt = 0
-    validation: dict[str, float] = {}
+    validation: dict[str, float] = pydantic.Field(default_factory=dict)
     budget: Budget = Budget()
 
     def plan(self) -> dict[str, Any]:
@@ -100,9 +97,9 @@ class Checkpoint:
         """Read any checkpoint. A file that is none, is damaged or is past a limit raises a `UserError`."""
         try:
             record, arrays = _read(Path(path))
-            return cls(arrays, _parse(record), str(path))
-        except (ValueError, safetensors.SafetensorError) as error:
-            raise UserError(f"{path} cannot be read as a checkpoint: {' '.join(str(error).split()):.300}") from None
+            return cls(arrays, _parse(record, path), str(path))
+        except (ValueError, RecursionError, safetensors.SafetensorError) as error:
+            raise UserError(f"{path} cannot be read as a checkpoint: {one_line(error, 300)}") from None
 
     def array(self, name: str, shape: tuple[int | None, ...], dtype: type = np.float32) -> np.ndarray:
         """One array, checked to be finite and of this type and shape. None stands for any length."""
@@ -176,11 +173,9 @@ def _read(path: Path) -> tuple[str, Arrays]:
     return record, arrays
 
 
-def _parse(record: str) -> Training:
-    try:
-        return Training.model_validate_json(record)
-    except pydantic.ValidationError as error:
-        problem = min(error.errors(), key=lambda problem: problem["loc"] != ("version",))
-        if problem["loc"] == ("version",):
-            raise ValueError(f"it has format {problem['input']!r}; this SwitchFL reads {FORMAT_VERSION}") from None
-        raise ValueError(f"{'.'.join(map(str, problem['loc'])) or 'its record'}: {problem['msg']}") from None
+def _parse(record: str, path: object) -> Training:
+    """The version comes first, as a later format may have fields that this one does not know."""
+    fields = json.loads(record)
+    if isinstance(fields, dict) and fields.get("version") != FORMAT_VERSION:
+        raise ValueError(f"it has format {fields.get('version')!r}; this SwitchFL reads {FORMAT_VERSION}")
+    return validated(Training, fields, path)

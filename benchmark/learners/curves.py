@@ -1,12 +1,11 @@
 """Learning curves: a row of figures for each iteration, as CSV and as a plot."""
 
-import csv
 import io
 import math
-from typing import Any
 
 import numpy as np
 
+from ..results.tables import to_csv
 from .checkpoint import Arrays
 
 Row = dict[str, float]
@@ -33,15 +32,7 @@ def as_rows(columns: Arrays) -> list[Row]:
 
 def as_csv(rows: list[Row]) -> bytes:
     names = as_columns(rows)
-    return table_as_csv([{name: f"{row[name]:.10g}" if name in row else "" for name in names} for row in rows])
-
-
-def table_as_csv(rows: list[dict[str, Any]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
+    return to_csv([dict.fromkeys(names) | row | {"iteration": int(row["iteration"])} for row in rows])
 
 
 def as_png(rows: list[Row], title: str, chosen: int) -> bytes:

@@ -67,7 +67,7 @@ def run_job(options: TrainOptions) -> Trained:
         suite_version=suite.version,
         recipe=_digest([suite.departures, *(task.model_dump(mode="json") for task in suite.tasks.values())]),
         tasks=list(suite.tasks),
-        warm_start=warm_start and warm_start.training,
+        warm_start=warm_start.training if warm_start else None,
         **options.model_dump(include=_PLANNED),
     )
     suite_word = "".join(letter if letter.isalnum() else "_" for letter in suite.name[:40])

@@ -60,6 +60,7 @@ class _Sitting:
             self._record({}, validate=True)
         saved_at, total = time.monotonic(), self.plan.iterations
         with progress_bar(self.plan.learner, total or 0, "iteration", self.iteration) as bar:
+            bar.delay = 0  # Each line written draws the bar, and one that thinks itself unseen is never wiped.
             while self.iteration != total and self._has_time():
                 progress = self.iteration / total if total else self._budget().wall_seconds / self.seconds
                 figures = self.learner.step(np.random.default_rng([self.plan.seed, self.iteration]), progress)

@@ -47,7 +47,7 @@ class RLlibSwitchEnv(MultiAgentEnv):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         super().reset(seed=seed)
         self.agents = list(self.possible_agents)
-        self._latest: dict[str, dict[str, np.ndarray]] = {}
+        self._latest: dict[Any, dict[str, np.ndarray]] = {}
         self._unreported: list[Transition] = []
         for _ in range(_TRIES_TO_FIND_A_DECISION):
             self.core = self.cores[self.np_random.integers(len(self.cores))]
@@ -80,7 +80,7 @@ class RLlibSwitchEnv(MultiAgentEnv):
         terminated["__all__"] = decision is None and all(terminated.values())
         return observations, rewards, terminated, {"__all__": decision is None and not terminated["__all__"]}, infos
 
-    def _observe(self, decision: Decision) -> dict[str, dict[str, np.ndarray]]:
+    def _observe(self, decision: Decision) -> dict[Any, dict[str, np.ndarray]]:
         agent, env = self.possible_agents[decision.train], self.core.env
         self._latest[agent] = {
             "observation": pad_observation(env, decision.switch, decision.obs, self._size),

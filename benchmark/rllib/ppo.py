@@ -14,6 +14,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.tune import register_env
 
 from switchfl.core import SwitchCore
+from switchfl.engine.state import ACTIONS
 
 from .env import RLlibSwitchEnv
 
@@ -58,9 +59,12 @@ class DiscountByTicks(ConnectorV2):
 class MaskedActorCritic(TorchRLModule, ValueFunctionAPI):
     """Two small networks, of which the actor never draws a masked action. `model_config` may set `width`."""
 
+    observation_space: Any
+    model_config: Any
+
     def setup(self) -> None:
         features, width = self.observation_space["observation"].shape[0], self.model_config.get("width", 64)
-        self.actor, self.critic = _network(features, width, int(self.action_space.n)), _network(features, width, 1)
+        self.actor, self.critic = _network(features, width, ACTIONS), _network(features, width, 1)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         seen = batch[Columns.OBS]

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from toy_learner import Wanderer, plan
+from tqdm import tqdm
 
 from switchfl_benchmark.cli import UserError
 from switchfl_benchmark.learners import curves, training
@@ -25,6 +26,12 @@ FORK = multiprocessing.get_context("fork")
 def no_plots(request, monkeypatch):
     if "plot" not in request.node.name:
         monkeypatch.setattr(curves, "as_png", lambda *_: b"")
+
+
+@pytest.fixture(autouse=True)
+def own_progress_lock(monkeypatch):
+    """Forks share tqdm's lock, so one that is killed while it writes would stop all the later ones."""
+    monkeypatch.setattr(tqdm, "_lock", threading.RLock(), raising=False)
 
 
 def train(folder, minutes=None, learner=None, **changes):
@@ -67,7 +74,7 @@ def test_kills_at_random_moments_change_nothing(tmp_path):
     whole, killed, rng = tmp_path / "whole", tmp_path / "killed", np.random.default_rng(0)
     train(whole, iterations=150)
     reached = [0]
-    while reached[-1] < 150:
+    while reached[-1] < 150 and len(reached) <= 20:
         process = FORK.Process(target=train, args=(killed,), kwargs={"iterations": 150})
         process.start()
         while process.is_alive() and not (killed / "curves.csv").exists():

@@ -1,0 +1,140 @@
+"""Tabular Q-routing: first in one table that all switches share, then in each switch's own copy of it."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from switchfl import Scenario, rollout
+from switchfl.compiled import Shelf
+from switchfl.engine.state import OUTCOME
+from switchfl.simulation import Simulation, as_scenarios, largest
+
+from ..cli import UserError
+from ..routers.q_routing import (
+    COSTS,
+    EXIT_STATES,
+    HOLDS,
+    QRouting,
+    Tables,
+    map_name,
+    router_for,
+    shared_table,
+    stored_tables,
+    switch_tables,
+)
+from .checkpoint import Arrays, Checkpoint
+from .learner import Course, Learner
+from .q_updates import OPEN_CHOICE, SETTINGS, Lesson, learn
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Ticks = Annotated[float, Field(ge=0)]
+
+_FIRST_VALUE_BY_COST = np.array([0.0, -2.0, -10.0])
+
+
+class QRoutingLearner(Learner):
+    """`conf/learner/q_routing.yaml` describes the settings."""
+
+    observer = QRouting.observer
+
+    def __init__(
+        self,
+        course: Course,
+        trains_per_task: Annotated[int, Field(ge=1, le=10**7)] = 3000,
+        shared_phase: Share = 0.075,
+        gamma: Share = 0.98,
+        stop_penalty: Ticks = 0.0,
+        most_ticks_lost: Ticks = 30.0,
+        deadlock_penalty: Ticks = 100.0,
+        exploration: Share = 0.3,
+        value_rate: Share = 0.002,
+        action_rate: Share = 0.0005,
+        prior_tries: Ticks = 200.0,
+    ) -> None:
+        super().__init__(course)
+        if course.device != "cpu":
+            raise UserError(f"q_routing runs on the CPU, not on {course.device!r}")
+        for task, scenarios in course.tasks.items():
+            if len({scenario.network for scenario in scenarios}) > 1:
+                raise UserError(f"q_routing learns on fixed maps, but task {task} has no map_seed; try suite=networks")
+        self.scenarios = as_scenarios(course.scenarios, self.observer)
+        self.networks = {map_name(scenarios[0].network): scenarios[0].network for scenarios in course.tasks.values()}
+        self.simulation = Simulation(largest(self.scenarios), course.departures, self.observer, keep_transitions=True)
+        self.trains_per_task, self.shared_phase, self.exploration = trains_per_task, shared_phase, exploration
+        rewards = gamma, stop_penalty, most_ticks_lost, deadlock_penalty
+        self.lesson = Lesson(
+            settings=np.array([(*rewards, exploration, value_rate, action_rate, prior_tries)], SETTINGS),
+            choices=np.zeros(len(self.simulation.world.trains), OPEN_CHOICE),
+        )
+        self.shared = shared_table(_first_values(stop_penalty))
+        self.maps: dict[str, Tables] = {}
+        if course.warm_start:
+            self._start_from(course.warm_start)
+
+    def _start_from(self, checkpoint: Checkpoint) -> None:
+        """Only the switches' own tables go on learning."""
+        checkpoint.check_observer(self.observer)
+        self.shared = shared_table(checkpoint.array("shared", self.shared.rows["values"].shape))
+        for name, network in self.networks.items():
+            stored = stored_tables(checkpoint, network)
+            self.maps[name] = stored if stored.stride else switch_tables(network, self.shared)
+
+    def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
+        if progress >= self.shared_phase and not self.maps:
+            self.maps = {name: switch_tables(network, self.shared) for name, network in self.networks.items()}
+        lesson, order = self.lesson, self._draw_episodes(rng)
+        lesson.settings["exploration"] = self.exploration * (1 - progress / 2)
+        lesson.updates = lesson.trains = lesson.delivered = 0
+        by_network = {network: self.maps.get(name, self.shared) for name, network in self.networks.items()}
+        setups = Shelf(scenario.setup for scenario in self.scenarios)
+        tables = Shelf(by_network[scenario.network] for scenario in self.scenarios)
+        learn(self.simulation.episode, setups, tables, lesson, order, rng.integers(2**63, size=len(order)))
+        return {"updates": lesson.updates, "delivered_while_exploring": lesson.delivered / lesson.trains}
+
+    def _draw_episodes(self, rng: np.random.Generator) -> np.ndarray:
+        """As many trains from each task, in mixed order, so that no task has the last word in the shared table."""
+        drawn, first = [], 0
+        for scenarios in self.course.tasks.values():
+            episodes = -(-self.trains_per_task // len(scenarios[0].trains))
+            drawn.append(first + rng.integers(len(scenarios), size=episodes))
+            first += len(scenarios)
+        return rng.permutation(np.concatenate(drawn))
+
+    def play(self, scenarios: Sequence[Scenario]) -> np.recarray:
+        outcomes = np.zeros(len(scenarios), OUTCOME)
+        for network in {scenario.network for scenario in scenarios}:
+            numbers = [number for number, scenario in enumerate(scenarios) if scenario.network is network]
+            router, played = router_for(self.maps.get(map_name(network), self.shared)), [scenarios[n] for n in numbers]
+            outcomes[numbers] = rollout(played, router, threads=self.course.threads, departures=self.course.departures)
+        return outcomes.view(np.recarray)
+
+    def weights(self) -> Arrays:
+        return {name: array for name, array in self.state().items() if not name.endswith(("tries", "visits"))}
+
+    def state(self) -> Arrays:
+        shared = self.shared.rows
+        state = {"shared": shared["values"], "tries": shared["tries"], "visits": shared["visits"]}
+        for name, tables in self.maps.items():
+            rows = tables.rows.reshape(-1, len(shared))
+            changed = (rows["values"] != shared["values"]).any(-1) | rows["tries"].any(-1) | (rows["visits"] > 0)
+            numbers = state[f"{name}/rows"] = np.flatnonzero(changed).astype(np.int32)
+            state |= {f"{name}/{field}": tables.rows[field][numbers] for field in ("values", "tries", "visits")}
+        return state
+
+    def restore(self, state: Arrays) -> None:
+        self.shared, self.maps = shared_table(state["shared"]), {}
+        self.shared.rows["tries"], self.shared.rows["visits"] = state["tries"], state["visits"]
+        for name, network in self.networks.items():
+            if f"{name}/rows" in state:
+                self.maps[name] = switch_tables(network, self.shared)
+                for field in "values", "tries", "visits":
+                    self.maps[name].rows[field][state[f"{name}/rows"]] = state[f"{name}/{field}"]
+
+
+def _first_values(stop_penalty: float) -> np.ndarray:
+    """Before any learning, a train takes the open exit that is nearest to its usual route, and never waits."""
+    _, *exits = np.indices((HOLDS, EXIT_STATES, EXIT_STATES)).reshape(3, -1)
+    first, second = (_FIRST_VALUE_BY_COST[(states - 1) % COSTS] for states in exits)
+    return np.stack([first, second, np.maximum(first, second) - 1 - stop_penalty], axis=1)

@@ -1,0 +1,21 @@
+"""How fast `q_routing` learns."""
+
+import numpy as np
+
+from ..learners.learner import Course
+from ..learners.q_routing import QRoutingLearner
+from .measuring import case, seconds
+
+_ITERATIONS = 5
+
+
+def updates_per_second(seed: int = 0, task: str = "small") -> float:
+    """Updates of the switches' own tables on one core, with playing and observing. `small` is the map of `classic`."""
+    played = case(task, seed)
+    course = Course({task: played.scenarios}, played.departures)
+    learner, rng = QRoutingLearner(course, trains_per_task=30_000, shared_phase=0), np.random.default_rng(seed)
+    rates = []
+    for _ in range(_ITERATIONS):
+        taken = seconds(lambda: learner.step(rng, 0.0))
+        rates.append(learner.lesson.updates / taken)
+    return max(rates)  # The first iteration may have had to compile.

@@ -1,0 +1,2 @@
+_target_: switchfl_benchmark.routers.q_routing.QRouting
+checkpoint: null

@@ -1,0 +1,112 @@
+import csv
+import re
+
+import pytest
+import yaml
+from runs import refusal, run, switchfl
+from toy_learner import Wanderer
+
+from switchfl_benchmark.learners import curves, job
+from switchfl_benchmark.learners.checkpoint import Checkpoint
+from switchfl_benchmark.suites import Suite, load_suite
+
+SMALL = ["iterations=4", "training_scenarios=3", "validation_scenarios=2", "threads=1"]
+WANDERER = ["train", "-cd", "conf", "learner=wanderer", *SMALL]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(curves, "as_png", lambda *_: b"")
+    (tmp_path / "conf" / "learner").mkdir(parents=True)
+    config = "# @package _global_\nlearner: {name: wanderer, _target_: toy_learner.Wanderer, stride: 0.3}"
+    (tmp_path / "conf" / "learner" / "wanderer.yaml").write_text(config)
+
+
+def trained(*arguments):
+    finished = switchfl(*arguments)
+    assert finished.code == 0, finished.err
+    return re.findall(r"curves are in (.*)\. To evaluate", finished.out)
+
+
+def record(folder):
+    return Checkpoint.load(f"{folder}/best.safetensors").training
+
+
+def test_run_evaluates_what_train_writes(tmp_path):
+    (folder,) = trained(
+        "train", "learner=q_routing", *SMALL, "learner.trains_per_task=60", "seed=3", "output=Zürich HB"
+    )
+    training = record(folder)
+    assert (training.learner, training.suite, training.seed, training.budget.iterations) == (
+        "q_routing",
+        "classic",
+        3,
+        4,
+    )
+    assert (training.settings["trains_per_task"], training.features[-1]) == (60, "port")
+    facts = run(tmp_path / "result", "router=q_routing", f"router.checkpoint={folder}").result.router.training
+    assert facts.seeds == [3]
+
+
+def test_it_learns_on_the_training_split_and_chooses_on_validation(monkeypatch):
+    learners, train = [], job.train
+    monkeypatch.setattr(job, "train", lambda learner, *rest: learners.append(learner) or train(learner, *rest))
+    monkeypatch.setattr(Suite, "freeze", lambda *_: pytest.fail("the test split was read"))
+    trained(*WANDERER, "suite=networks", "tasks=[small]")
+    (learner,), suite = learners, load_suite("networks")
+    assert isinstance(learner, Wanderer)
+    assert learner.course.tasks == {"small": suite.training_scenarios("small", range(3), 1)}
+    assert set(learner.played) == set(suite.validation_scenarios("small", range(2), 1))
+
+
+def test_the_same_options_resume_and_others_start_afresh():
+    (first,) = trained(*WANDERER)
+    again = switchfl(*WANDERER, "minutes=5", "save_seconds=1")
+    assert f"resuming {first} after iteration 4" in again.err
+    (other,) = trained(*WANDERER, "learner.stride=0.2")
+    (warm,) = trained(*WANDERER, f"warm_start={first}")
+    assert len({first, other, warm}) == 3
+    assert record(warm).warm_start == record(first)
+
+
+@pytest.mark.parametrize("launcher", ["basic", "joblib"])
+def test_a_sweep_ends_in_one_table(tmp_path, launcher, monkeypatch, request):
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests" / "support"))
+    trained(*WANDERER, "-m", "seed=0,1", f"hydra/launcher={launcher}")
+    (table,) = tmp_path.glob("runs/train/sweep-*/runs.csv")
+    rows = list(csv.DictReader(table.read_text().splitlines()))
+    assert [record(row["folder"]).seed for row in rows] == [0, 1]
+    assert [float(row["delivered"]) for row in rows] == [record(row["folder"]).validation["delivered"] for row in rows]
+
+
+def test_optuna_maximises_the_share_delivered_on_validation(tmp_path):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = ["-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=3", "learner.stride=interval(0.1,1)"]
+    trials = {record(folder).validation["delivered"]: record(folder) for folder in trained(*WANDERER, *search)}
+    (found,) = tmp_path.glob("runs/train/sweep-*/optimization_results.yaml")
+    assert len(trials) == 3
+    assert yaml.safe_load(found.read_text())["best_params"] == {
+        "learner.stride": trials[max(trials)].settings["stride"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("learner=qrouting", "no learner 'qrouting'; choose from .*q_routing"),
+        ("seeed=1", "no option 'seeed'; choose from .*seed"),
+        ("seed=-1", "seed: .*greater than or equal to 0"),
+        ("learner.gamma=2", "q_routing: gamma: .*less than or equal to 1"),
+        ("+learner.gama=1", "no option or field 'gama'; choose from .*gamma"),
+        ("learner._target_=gone.Learner", "cannot import gone.Learner"),
+        ("learner._target_=builtins.print", "no subclass"),
+        ("tasks=[big]", "no task .*'big'; choose from demo"),
+        ("device=cuda", "runs on the CPU"),
+        ("warm_start=nothing", "no checkpoint nothing"),
+        ("iterations=null", "never end"),
+        ("output=conf/learner/wanderer.yaml", "Not a directory"),
+    ],
+)
+def test_a_mistake_gets_one_line(option, message):
+    assert re.search(message, refusal("train", *SMALL, option))
