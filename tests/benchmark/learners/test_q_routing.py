@@ -41,7 +41,7 @@ def course():
 
 @pytest.fixture(scope="module")
 def learner(course):
-    return learned(course, 6, trains_per_task=12_000, shared_phase=0.5)
+    return learned(course, 6, shared_phase=0.5)
 
 
 def test_the_observer_adds_the_place_to_the_lookahead_features():
@@ -97,10 +97,12 @@ def test_each_update_has_the_semi_mdp_target_of_a_switch_core_transition():
     assert kinds >= {"masked is best", (True, False, False), (False, True, False), (False, True, True)}
 
 
-def test_it_learns_to_avoid_deadlocks(course, learner):
-    unseen = load_suite("classic").validation_scenarios("demo", range(100), 1)
+def test_it_learns_to_avoid_deadlocks():
+    suite = load_suite("networks")
+    course = Course({"medium": suite.training_scenarios("medium", range(30), 1)})
+    learner, unseen = learned(course, 12, shared_phase=0.7), suite.validation_scenarios("medium", range(30), 1)
     after, before, shortest = learner.play(unseen), QRoutingLearner(course).play(unseen), rollout(unseen, threads=1)
-    assert after.delivered.sum() > max(before.delivered.sum(), shortest.delivered.sum()) + 10
+    assert after.delivered.sum() > max(before.delivered.sum(), shortest.delivered.sum()) + 45  # of 900
     assert after.deadlocked.sum() < before.deadlocked.sum() / 2
 
 
