@@ -16,7 +16,7 @@ from .plan import empty_plan
 MAX_ITERATIONS = 10**8
 
 
-def planner(iterations: int = 5000, repair_iterations: int = 6) -> CompiledRouter:
+def planner(iterations: int = 3000, repair_iterations: int = 4) -> CompiledRouter:
     """`iterations` improve an episode's first plan, and `repair_iterations` more each train that a delay affects."""
     for name, value in (("iterations", iterations), ("repair_iterations", repair_iterations)):
         if type(value) is not int or not 0 <= value <= MAX_ITERATIONS:

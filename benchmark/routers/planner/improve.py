@@ -143,7 +143,8 @@ def _replan_group(plan: Plan, size: int, allowance: int) -> None:
         save(plan, handle)
         unbook(plan, handle)
     for index in range(size):
-        journeys[group[index]].evictions = 0
+        # Now and then a train is treated as if evicted, so that others wait for it and it tries other routes.
+        journeys[group[index]].evictions = max(roll(plan.dice, 8) - 4, 0)
         abandon(plan, group[index])
     for index in range(size):
         journey = journeys[group[index]]

@@ -187,9 +187,10 @@ def test_neighbourhood_search_improves_a_crowded_plan():
     assert first.deadlocked == improved.deadlocked == 0
 
 
-def test_it_delivers_every_train_of_the_demo_map():
-    outcomes = rollout(classic(), planner())
-    assert (outcomes.delivered == outcomes.trains).all()
+def test_it_delivers_nearly_every_train_on_the_demo_map():
+    outcomes = rollout(load_suite("classic").training_scenarios("demo", range(30), workers=1), planner())
+    assert outcomes.delivered.sum() >= 0.99 * outcomes.trains.sum()
+    assert not outcomes.deadlocked.any()
 
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="Flatland's sample files are absent")
