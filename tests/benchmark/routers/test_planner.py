@@ -80,7 +80,7 @@ def test_it_keeps_clear_of_a_platform_where_a_train_will_appear():
 
 
 def test_a_late_train_gives_up_its_turn():
-    first, second = train((0, 1, E), (1, 16), due=70), train((0, 16, W), (1, 1), depart=1, due=70)
+    first, second = train((0, 1, E), (1, 16), due=18), train((0, 16, W), (1, 1), depart=1, due=70)
     scenario = draw(SINGLE_TRACK, first, second, horizon=80)
     on_plan = arrivals(play(scenario)[0])
     after_breakdown = arrivals(play(dataclasses.replace(scenario, breakdowns=(Breakdown(3, 0, 30),)))[0])
