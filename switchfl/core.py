@@ -82,11 +82,15 @@ class SwitchCore:
             if self.reward_terms:
                 context = reward_context(closed, decision, taken)
                 reward += sum(term(context) for term in self.reward_terms)
-            onward = (pending.switch, pending.obs, pending.mask) if pending and closed.next_switch >= 0 else _NO_NEXT
-            rewards = (reward, team_reward(closed, self._arrivals))
-            ending = (closed.terminal, closed.truncated, closed.deadlocked)
-            transitions.append(Transition._make((*decision[:5], taken, *rewards, closed.tau, *onward, *ending)))
+            switch, train, obs, mask, t, _ = decision
+            next_switch, _, next_obs, next_mask, _, _ = pending if pending and closed.next_switch >= 0 else _NO_DECISION
+            fields = (
+                switch, train, obs, mask, t, taken, reward, team_reward(closed, self._arrivals), closed.tau,
+                next_switch, next_obs, next_mask, closed.terminal, closed.truncated, closed.deadlocked,
+            )  # fmt: skip
+            # A named tuple's own constructor would take a tenth of the whole step.
+            transitions.append(tuple.__new__(Transition, fields))
         return pending, transitions
 
 
-_NO_NEXT = (None, None, None)
+_NO_DECISION: Any = (None,) * len(Decision._fields)

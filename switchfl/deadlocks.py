@@ -1,14 +1,12 @@
 """Who waits for whom in a deadlock. The engine decides which trains are stuck; this names the culprits."""
 
-import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from .compiled import kernel
-from .engine.deadlock import mark_stuck_trains
 from .engine.signalling import is_departure, leads_to_target, oncoming_train
 from .engine.state import World
 from .simulation import Simulation
@@ -31,24 +29,8 @@ class Deadlock(NamedTuple):
 
 def waits_for(simulation: Simulation) -> dict[int, tuple[int, ...]]:
     """For each deadlocked train, the deadlocked trains in its way. For an env, pass `env.simulation`."""
-    with stuck_trains_marked(simulation) as stuck:
+    with simulation.stuck_trains_marked() as stuck:
         return {handle: blockers_of(simulation.world, handle) for handle in np.flatnonzero(stuck).tolist()}
-
-
-@contextlib.contextmanager
-def stuck_trains_marked(simulation: Simulation) -> Iterator[np.ndarray]:
-    """Run the engine's detection now, yield which trains on the map are stuck, and then undo its marks.
-
-    The engine looks only every few ticks, and marks that came earlier could change the episode.
-    """
-    world = simulation.world
-    trains, holders = world.trains[: world.train_count], world.reservations["stuck_holders"]
-    stuck_before, holders_before = trains["stuck"].copy(), holders.copy()
-    mark_stuck_trains(simulation.episode)
-    try:
-        yield trains["stuck"] & (trains["node"] >= 0)
-    finally:
-        trains["stuck"], holders[:] = stuck_before, holders_before
 
 
 def blockers_of(world: World, handle: int) -> tuple[int, ...]:

@@ -12,9 +12,9 @@ from gymnasium import spaces
 
 from .compiled import Bundle, Direct, inlined, kernel, table
 from .engine.signalling import broken_on_line, oncoming_holders, oncoming_train
-from .engine.state import UNREACHABLE, World
+from .engine.state import UNREACHABLE, Timetable, Track, World
 from .engine.timing import delay, moves_by_exit
-from .scenario import MAX_SIDE, Scenario
+from .scenario import MAX_SIDE
 
 if TYPE_CHECKING:
     from .switch_env import ASyncSwitchEnv
@@ -49,8 +49,8 @@ class CompiledObserver(Observer):
     high: float = np.inf
     function: Callable[..., int]
 
-    def prepare(self, scenario: Scenario) -> None:
-        """Called before a scenario is played, perhaps many times."""
+    def prepare(self, track: Track, timetable: Timetable, trains: np.ndarray) -> None:
+        """Called before a scenario is played, perhaps many times, with what is known in advance."""
 
     def memory(self, world: World) -> Bundle | None:
         """Scratch space for one world. It can be sized by the lengths of that world's arrays."""

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from .compiled import Bundle, kernel, records, table
-from .deadlocks import Deadlock, StuckTrain, blockers_of, group_deadlocks, oncoming_at_exit, stuck_trains_marked
-from .engine.episode import _find_decision, finish_tick, load
+from .deadlocks import Deadlock, StuckTrain, blockers_of, group_deadlocks, oncoming_at_exit
+from .engine.episode import find_decision, finish_tick, load
 from .engine.signalling import is_departure, is_dwelling, route
 from .engine.state import STOP, Closure, Episode, TrainState, World
 from .engine.timing import moves_left
@@ -111,7 +111,7 @@ def record_episode(scenario: Scenario, departures: str, choices: Any, *, may_end
     load(episode, scenario.setup, 0)
     seen, sightings, decisions, stuck = np.full(count, -1, SIGHTING), [], [], {}
     while True:
-        with stuck_trains_marked(simulation) as marked:
+        with simulation.stuck_trains_marked() as marked:
             for handle in np.flatnonzero(marked & (seen["status"] != Status.DEADLOCKED)).tolist():
                 stuck[handle] = StuckTrain(world.tick, blockers_of(world, handle))
             before, seen = seen, sight_trains(world)
@@ -199,7 +199,7 @@ def _play_tick(episode: Episode, tape: _Tape) -> bool:
     """Take one tick's decisions and move the trains. False means that the next choice is missing or masked."""
     world = episode.world
     tape.finished_count = 0
-    while _find_decision(episode):
+    while find_decision(episode):
         action = STOP
         if episode.mask[0] or episode.mask[1]:
             if tape.choices_used == len(tape.choices) or not episode.mask[tape.choices[tape.choices_used]]:

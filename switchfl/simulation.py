@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
+import contextlib
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numba
@@ -26,6 +26,7 @@ from .engine.state import (
     Closure,
     Dice,
     Episode,
+    Setup,
     World,
 )
 from .scenario import Scenario
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 DEPARTURES = ("automatic", "signalled")
 OBSERVATION_TYPE, MASK_TYPE = table(np.float32), table(np.bool_)
+_load = Direct(kernels.load, Episode, Setup, numba.int64)
+_start = Direct(kernels.start, Episode, Setup, numba.int64)
 _act = Direct(kernels.act, Episode, numba.int64)
 
 CLOSURE_REASONS = {
@@ -73,7 +76,7 @@ class Simulation:
         horizon = max(scenario.horizon for scenario in scenarios)
         self.scenario, self.observer = scenarios[0], observer
         # In an arena, what every decision touches comes first, where `VectorSwitchEnv` fetches ahead.
-        self.episode = episode = Episode(every_decision=every_decision, over=True)
+        self.episode = episode = Episode(every_decision=every_decision)
         self.world = episode.world = world = World(signalled_departures=departures == "signalled")
         self.mask = episode.mask = zeros(ACTIONS, np.bool_)
         self.observation = episode.observation = zeros(observer.size if observer else 0, np.float32)
@@ -89,14 +92,15 @@ class Simulation:
         episode.choice_log = zeros(trains * horizon * keep_choices, np.int8)
         episode.action_log = zeros((horizon * keep_train_actions, trains), np.int8)
         self._bind(self.scenario)
+        _load.call(episode, episode.setup, 0)
+        episode.over = True
         if observer and observer.size:
             types = (World._numba_type_, OBSERVATION_TYPE)
             episode.observer.bind(observer.function, types, observer.memory(world))
 
     def _bind(self, scenario: Scenario) -> None:
         setup, world = scenario.setup, self.world
-        if self.observer:
-            self.observer.prepare(scenario)
+        _prepare(self.observer, scenario)
         needed_and_held = (
             (len(setup.trains), len(world.trains)),
             (setup.track.resource_count, len(world.resources)),
@@ -112,7 +116,7 @@ class Simulation:
         """Begin `scenario`, or the same one again, and run to the first pause. `seed` seeds `world.dice`."""
         if scenario is not None:
             self._bind(scenario)
-        kernels.start(self.episode, self.episode.setup, seed)
+        _start.call(self.episode, self.episode.setup, seed)
 
     def act(self, action: int) -> None:
         """Answer the pending decision and run to the next pause. A masked action raises and changes nothing."""
@@ -154,18 +158,33 @@ class Simulation:
 
     def deadlocked_trains(self) -> list[int]:
         """The trains on the map that can never move on, as of now."""
-        # The engine looks only every few ticks, and asking must not change what observers see.
-        episode = copy.copy(self.episode)
-        episode.world, episode.movers = copy.deepcopy(self.world), episode.movers.copy()
-        mark_stuck_trains(episode)
-        trains = episode.world.trains[: self.world.train_count]
-        return np.flatnonzero(trains["stuck"] & (trains["node"] >= 0)).tolist()
+        with self.stuck_trains_marked() as stuck:
+            return np.flatnonzero(stuck).tolist()
+
+    @contextlib.contextmanager
+    def stuck_trains_marked(self) -> Iterator[np.ndarray]:
+        """Run the engine's detection now, yield which trains on the map are stuck, and then undo its marks.
+
+        The engine looks only every few ticks, and asking must not change what observers see.
+        """
+        trains, holders = self.world.trains[: self.world.train_count], self.world.reservations["stuck_holders"]
+        stuck_before, holders_before = trains["stuck"].copy(), holders.copy()
+        mark_stuck_trains(self.episode)
+        try:
+            yield trains["stuck"] & (trains["node"] >= 0)
+        finally:
+            trains["stuck"], holders[:] = stuck_before, holders_before
 
     def outcome(self) -> Any:
         """The episode's figures so far, as one record of `OUTCOME`."""
         outcomes = np.zeros(1, OUTCOME)
         write_outcome(self.episode, outcomes, 0)
         return outcomes[0]
+
+
+def _prepare(observer: CompiledObserver | None, scenario: Scenario) -> None:
+    if observer:
+        observer.prepare(scenario.setup.track, scenario.setup.timetable, scenario.setup.trains)
 
 
 def masked_action(scenario: Scenario, world: World, action: Any, reason: str) -> ValueError:
@@ -181,8 +200,7 @@ def as_scenarios(scenarios: Scenario | Sequence[Scenario], observer: CompiledObs
     for scenario in scenarios:
         if not isinstance(scenario, Scenario):
             raise TypeError(f"expected a Scenario, not {type(scenario).__name__}; see Scenario.from_rail_env")
-        if observer:
-            observer.prepare(scenario)
+        _prepare(observer, scenario)
     return scenarios
 
 

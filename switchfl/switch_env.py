@@ -45,6 +45,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
             env.step(None if terminated or truncated else env.action_space(agent).sample(info["action_mask"]))
     """
 
+    _decision: Decision | None
     metadata = {  # noqa: RUF012  # PettingZoo declares it as an instance variable
         "name": "switchfl_v1",
         "render_modes": ["human", "rgb_array"],
@@ -66,13 +67,13 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         self.observer, self.reward_func = observer or StandardObserver(), reward_func or StandardRewardFunction()
         self.departures, self.render_mode, self.skip_forced = departures, render_mode, skip_forced
         self._seeds = np.random.default_rng(getattr(rail_env, "random_seed", None))
-        self._kept_map = None if isinstance(rail_env, Scenario) else _keep_map(rail_env)
-        self._load(self._kept_map.scenario(self._next_seed()) if self._kept_map else rail_env)
+        self._source = rail_env if isinstance(rail_env, Scenario) else _keep_map(rail_env)
+        self._load(self._draw(None))
         self.network = self.scenario.network
         self.switches = self.network.switches
         self.possible_agents = [switch.name for switch in self.switches]
         self.switch_index = {name: number for number, name in enumerate(self.possible_agents)}
-        self.agents = []
+        self.agents, self.infos, self._switch, self._decision = [], {}, -1, None
         self._renderer: EnvRenderer | None = None
         self.reward_func.attach(self)
         self._idle_masks = [MASKS[switch.stop_action, 0, 0] for switch in self.switches]
@@ -94,8 +95,10 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         self.active_train: int | None = None
         self.first_action = 0
 
-    def _next_seed(self) -> int:
-        return int(self._seeds.integers(2**63))
+    def _draw(self, seed: int | None) -> Scenario:
+        if isinstance(self._source, Scenario):
+            return self._source
+        return self._source.scenario(int(self._seeds.integers(2**63)) if seed is None else seed)
 
     def switch(self, agent: str) -> Switch:
         return self.switches[self.switch_index[agent]]
@@ -116,14 +119,12 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Begin an episode. `options={"scenario": s}` plays `s`, which must be on the same map."""
-        if seed is not None:
+        if seed is not None and not isinstance(self._source, Scenario):
             self._seeds = np.random.default_rng(seed)
-        scenario = (options or {}).get("scenario")
-        if scenario is not None and scenario.network is not self.network:
+        scenario = (options or {}).get("scenario") or self._draw(seed)
+        if scenario.network is not self.network:
             raise ValueError("the scenario is on another map, whose switches are not this env's agents")
-        if scenario is None and self._kept_map:
-            scenario = self._kept_map.scenario(self._next_seed() if seed is None else seed)
-        if scenario is not None:
+        if scenario is not self.scenario:
             self._load(scenario)
         self.simulation.reset()
         self.agents = agents = list(self.possible_agents)
@@ -166,7 +167,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
     def _present(self, switch: int, train: int, first_action: int, open_exits: int, tick: int, arrived: int) -> None:
         """Select the switch of the pending decision, or end the episode."""
         self._switch, self.tick, self.first_action = switch, tick, first_action
-        self._decision: Decision | None = None
+        self._decision = None
         if arrived != self._arrived_count:
             self._arrived, self._arrived_count = (self.arrival_times >= 0).astype(np.int8), arrived
         if switch >= 0:
@@ -239,9 +240,8 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         if self._decision is None and self.active_train is not None:
             agent = self.agent_selection
             observation, info = self.observe(agent), self.infos[agent]
-            self._decision = Decision._make(
-                (agent, self.active_train, observation, info["action_mask"], self.tick, info)
-            )
+            fields = (agent, self.active_train, observation, info["action_mask"], self.tick, info)
+            self._decision = tuple.__new__(Decision, fields)
         return self._decision
 
     @property

@@ -80,10 +80,12 @@ def _announce_compiling() -> None:
 class _KernelCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._module, self._name = function.__module__, function.__qualname__
+        # Read now, on import: by the time of compiling, the files may hold other code than was loaded.
+        self._sources = _source_digest(self._module)
 
     def _path(self, signature: Any, target_context: Any) -> Path:
         machine = (sys.version, numba.__version__, target_context.codegen().magic_tuple())
-        key = repr((self._module, signature, machine)).encode() + _source_digest(self._module)
+        key = repr((self._module, signature, machine)).encode() + self._sources
         return cache_dir() / "kernels" / f"{self._name}-{hashlib.sha256(key).hexdigest()[:24]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -67,7 +67,7 @@ def act(episode: Episode, action: int) -> bool:
 @kernel
 def advance(episode: Episode) -> None:
     world = episode.world
-    while not _find_decision(episode):
+    while not find_decision(episode):
         finish_tick(episode)
         if episode.over:
             return
@@ -78,7 +78,7 @@ def advance(episode: Episode) -> None:
 
 
 @inlined
-def _find_decision(episode: Episode) -> bool:
+def find_decision(episode: Episode) -> bool:
     """Signal the remaining trains for the next tick, up to one whose decision goes to the router."""
     world = episode.world
     trains, closures = world.trains, world.closures

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..engine.distances import predecessors
-from ..engine.state import LANE_STEP, UNREACHABLE, Lanes, Setup
+from ..engine.state import LANE_STEP, UNREACHABLE, Lanes, Timetable, Track
 
 _ROUNDS = 4
 _OPPOSED_COST = 2.0  # per move, on top of 1, against endless opposing traffic
@@ -19,9 +19,8 @@ _HALF_COST_TRAFFIC = 0.02  # opposing trains per tick that cost half as much
 _SWITCH_MOVES = 2  # a conflict on a short line still costs the time to clear its switches
 
 
-def plan_lanes(setup: Setup) -> Lanes:
-    track, timetable = setup.track, setup.timetable
-    journeys = _journeys(setup)
+def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
+    journeys = _journeys(timetable, trains)
     tables = sorted(journeys)
     destination = np.full(len(timetable.distances), -1, np.int32)
     destination[tables] = np.arange(len(tables))
@@ -56,11 +55,11 @@ def plan_lanes(setup: Setup) -> Lanes:
     return lanes
 
 
-def _journeys(setup: Setup) -> dict[int, tuple[list[int], list[int]]]:
+def _journeys(timetable: Timetable, trains: np.ndarray) -> dict[int, tuple[list[int], list[int]]]:
     """For each row of the distance tables in use: the nodes that trains start it from, and its platforms."""
-    stops, platforms = setup.timetable.stops, setup.timetable.platforms
+    stops, platforms = timetable.stops, timetable.platforms
     journeys: dict[int, tuple[list[int], list[int]]] = {}
-    for train in setup.trains:
+    for train in trains:
         origin, stop = int(train.start), train.stop
         own = platforms[train.first_platform : train.end_platform]
         while stop >= 0:

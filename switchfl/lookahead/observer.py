@@ -6,10 +6,9 @@ import numpy as np
 
 from ..compiled import kernel
 from ..engine.signalling import is_departure
-from ..engine.state import UNREACHABLE, Closure, World
+from ..engine.state import UNREACHABLE, Closure, Timetable, Track, World
 from ..engine.timing import delay, moves_by_exit, moves_left, position, route_table_after, stop_after
 from ..observer import CompiledObserver
-from ..scenario import Scenario
 from .features import PER_EXIT, SHARED, Exit, Shared
 from .intents import Intents, empty_intents, update_intents
 from .lanes import plan_lanes
@@ -110,11 +109,10 @@ class LookaheadObserver(CompiledObserver):
     )
     function = staticmethod(_observe)
 
-    def prepare(self, scenario: Scenario) -> None:
-        timetable = scenario.setup.timetable
+    def prepare(self, track: Track, timetable: Timetable, trains: np.ndarray) -> None:
         with _planning:
             if not len(timetable.lanes.steps):
-                timetable.lanes = plan_lanes(scenario.setup)
+                timetable.lanes = plan_lanes(track, timetable, trains)
 
     def memory(self, world: World) -> Intents:
         return empty_intents(world)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import gymnasium
 import numpy as np
 
-from ..deadlocks import stuck_trains_marked, waits_for
+from ..deadlocks import waits_for
 from ..recording import sight_trains
 from ..scenario import Scenario
 from .map_picture import MapPicture
@@ -47,7 +47,7 @@ class EnvRenderer:
             raise RuntimeError("there is no episode to render; call reset() first")
         if env.scenario is not self._scenario:
             self._scenario, self._picture = env.scenario, MapPicture(env.scenario)
-        with stuck_trains_marked(env.simulation):
+        with env.simulation.stuck_trains_marked():
             sightings = sight_trains(env.world)
         return np.array(self._picture.draw(sightings, env.world.tick, waits_for(env.simulation)))
 

@@ -1,6 +1,7 @@
 """Builds environments on Flatland's generated maps."""
 
 import operator
+import secrets
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +19,7 @@ def build_rail_env(
     max_num_cities: int,
     num_trains: int,
     *,
-    seed: int = 0,
+    seed: int | None = 0,
     max_rails_between_cities: int = 1,
     max_rail_pairs_in_city: int = 1,
     grid_mode: bool = True,
@@ -27,7 +28,7 @@ def build_rail_env(
     line_length: int = 2,
     malfunction_generator: flatland.ParamMalfunctionGen | None = None,
 ) -> flatland.RailEnv:
-    """A stock `RailEnv`, not yet reset, that keeps the map of `seed` through every reset.
+    """A stock `RailEnv`, not yet reset, that keeps the map of `seed` through every reset. None picks a map.
 
     As in Flatland, the map has fewer than `max_num_cities` cities if that many do not fit.
     """
@@ -35,7 +36,8 @@ def build_rail_env(
     check_size(num_trains)
     if max_num_cities < 2:
         raise ScenarioError(f"trains run between cities, so at least 2 cities are needed, not {max_num_cities}")
-    seed, rng = operator.index(seed), np.random.RandomState(seed)
+    seed = secrets.randbits(32) if seed is None else operator.index(seed)
+    rng = np.random.RandomState(seed)
     generator = flatland.SparseRailGen(
         max_num_cities, grid_mode, max_rails_between_cities, max_rail_pairs_in_city, p_level_free=p_level_free
     )
