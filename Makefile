@@ -3,13 +3,20 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 ROUTERS := random,shortest_path,lookahead,evolved,ippo,mappo,iql,q_routing,planner
 
-.PHONY: run test lint wheel-check
+.PHONY: run test test-tianshou lint wheel-check
 
 run: .venv/installed
 	$(BIN)/switchfl run -m suite=classic router=$(ROUTERS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+# Tianshou's requirements clash with Ray's, so it gets an environment of its own.
+test-tianshou:
+	$(PYTHON) -m venv .venv-tianshou
+	.venv-tianshou/bin/pip install --quiet --editable . tianshou==2.1.0 $(shell grep -E '^(torch|numba|pytest)==' constraints.txt)
+	.venv-tianshou/bin/python -c "import tianshou"
+	.venv-tianshou/bin/pytest -q tests/switchfl/test_padded_env.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """The `switchfl` command. It imports a subcommand only to run it, so that `--help` is instant."""
 
 import argparse
+import gc
 import importlib
 import sys
 
@@ -50,3 +51,14 @@ def main(arguments: list[str] | None = None) -> int:
             raise
         print(f"switchfl: {error}", file=sys.stderr)
         return 2
+
+
+def program() -> int:
+    """`main` for a process of its own."""
+    # Numba and Hydra make millions of lasting objects. Collecting among them, on the way in and
+    # again on exit, takes a third of a short command's time.
+    gc.set_threshold(50_000, 20, 20)
+    try:
+        return main()
+    finally:
+        gc.freeze()
