@@ -1,6 +1,7 @@
 """Rewards, and the terms that can be added to them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def counts_arrivals(reward: str) -> bool:
 
 
 @register_jitable
-def own_reward(transition: Any, arrivals: bool, stop_penalty: float) -> float:
+def own_reward(transition: Any, arrivals: int, stop_penalty: float) -> float:
     """The acting switch's reward for one of the engine's transitions. Kernels can call it too."""
     if arrivals:
         return 1.0 * transition.terminal
@@ -54,7 +55,7 @@ def own_reward(transition: Any, arrivals: bool, stop_penalty: float) -> float:
 
 
 @register_jitable
-def team_reward(transition: Any, arrivals: bool) -> float:
+def team_reward(transition: Any, arrivals: int) -> float:
     return 1.0 * (transition.team_arrivals if arrivals else transition.team_delay_gain)
 
 
@@ -82,7 +83,8 @@ class StandardRewardFunction:
         return 0.0
 
 
-class _ArrivalBonus(NamedTuple):
+@dataclass(frozen=True)
+class _ArrivalBonus:
     bonus: float
     on_time_only: bool
 
@@ -90,7 +92,8 @@ class _ArrivalBonus(NamedTuple):
         return self.bonus if ctx.terminal and not (self.on_time_only and ctx.delay_after > 0) else 0.0
 
 
-class _TruncationPenalty(NamedTuple):
+@dataclass(frozen=True)
+class _TruncationPenalty:
     penalty: float
 
     def __call__(self, ctx: RewardContext) -> float:

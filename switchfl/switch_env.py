@@ -45,6 +45,9 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
             env.step(None if terminated or truncated else env.action_space(agent).sample(info["action_mask"]))
     """
 
+    agents: list[str]
+    agent_selection: Any
+    infos: dict[str, dict[str, Any]]
     _decision: Decision | None
     metadata = {  # noqa: RUF012  # PettingZoo declares it as an instance variable
         "name": "switchfl_v1",
@@ -62,7 +65,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         render_mode: str | None = None,
         skip_forced: bool = False,
     ) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
+        if render_mode not in (None, "human", "rgb_array"):
             raise ValueError(f"render_mode must be human, rgb_array or None, not {render_mode!r}")
         self.observer, self.reward_func = observer or StandardObserver(), reward_func or StandardRewardFunction()
         self.departures, self.render_mode, self.skip_forced = departures, render_mode, skip_forced

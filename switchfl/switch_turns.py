@@ -21,10 +21,10 @@ MASKS = {
     (stop, first, bits): _mask(stop, first, bits) for stop in (4, 6, 8) for first in range(stop) for bits in range(4)
 }
 _RECORD = struct.Struct("".join(TRANSITION[name].char for name in TRANSITION.names or ()))
-Closed = collections.namedtuple("Closed", TRANSITION.names)  # type: ignore[misc]  # the fields follow the record
+Closed = collections.namedtuple("Closed", TRANSITION.names or ())  # type: ignore[misc]  # the fields follow the record
 
 
-def read_closed(transitions: np.ndarray, index: int) -> Any:
+def read_closed(transitions: Any, index: int) -> Any:
     """One of the engine's transitions, as Python values. numpy takes four times as long."""
     return tuple.__new__(Closed, _RECORD.unpack_from(transitions, index * TRANSITION.itemsize))
 

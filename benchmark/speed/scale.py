@@ -2,27 +2,23 @@
 
 import multiprocessing
 import resource
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from switchfl import rollout
 
 from ..routers.lookahead import lookahead
 from ..suites import load_suite
 from ..suites.generation import generate
-from .measuring import Row, case, seconds
+from .measuring import Row, case
 
 
 def measure(seed: int) -> Iterator[Row]:
-    jobs: list[tuple[Callable[..., list[Row]], ...]] = [
-        (_large_map, 1),
-        (_large_map, 10),
-        (_many_episodes,),
-        (_many_maps,),
-    ]
-    for job, *arguments in jobs:
+    for job in (partial(_large_map, times=1), partial(_large_map, times=10), _many_episodes, _many_maps):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            yield from pool.submit(job, seed, *arguments).result()
+            yield from pool.submit(job, seed).result()
 
 
 def _peak_megabytes() -> int:
@@ -39,9 +35,10 @@ def _large_map(seed: int, times: int) -> list[Row]:
     name, rows = f"{side}x{side}, {task.trains:,} trains", []
     for label, router in (("shortest_path", "shortest_path"), ("lookahead", lookahead())):
         rollout(case("small", seed).scenarios, router, threads=1)
-        outcomes = []
-        taken = seconds(lambda: outcomes.extend(rollout(scenario, router, departures="signalled")))  # noqa: B023
-        each = taken / (outcomes[0].ticks * outcomes[0].trains)
+        began = time.perf_counter()
+        (outcome,) = rollout(scenario, router, departures="signalled")
+        taken = time.perf_counter() - began
+        each = taken / (outcome.ticks * outcome.trains)
         figure = f"{taken:.2f} s with set-up, {each * 1e9:.1f} ns a train-tick, {_peak_megabytes():,} MB"
         rows.append(Row(f"one episode, {label}", name, figure))
     return rows

@@ -69,7 +69,8 @@ def breakdown_sources(effects: flatland.EffectsGenerator) -> list[BreakdownSourc
             f"{name} may depend on the state of the episode, so it cannot be drawn beforehand; "
             "use ParamMalfunctionGen for breakdowns"
         )
-    return [RandomBreakdowns(*culprit.MFP, culprit._cached_rand, culprit._rand_idx)]
+    rate, min_duration, max_duration = culprit.MFP
+    return [RandomBreakdowns(rate, min_duration, max_duration, culprit._cached_rand, culprit._rand_idx)]
 
 
 def draw_breakdowns(

@@ -62,9 +62,10 @@ class KeptMap:
             return agents, distances
         # The stock generator searches the map anew for agents with waypoints. For agents without,
         # it asks for shortest paths and uses only their lengths, which our tables have.
-        paths = {
-            a.handle: range(rail.path_cells(*a.initial_configuration, a.waypoints[-1][0].position)) for a in agents
-        }
+        paths = {}
+        for agent in agents:
+            start, heading = agent.initial_configuration
+            paths[agent.handle] = range(rail.path_cells(start, heading, agent.waypoints[-1][0].position))
         bare = [SimpleNamespace(handle=a.handle, waypoints=(), speed_counter=a.speed_counter) for a in agents]
         return bare, SimpleNamespace(rail=rail, get_shortest_paths=lambda: paths)
 

@@ -26,6 +26,7 @@ class Hook(Bundle):
 
     code_address: int
     memory_address: int
+    _code: Any  # keeps the machine code alive
 
     def __init__(
         self,

@@ -67,8 +67,8 @@ def _source_digest(module_name: str) -> bytes:
     while pending:
         module = sys.modules[pending.pop()]
         sources[module.__name__] = Path(str(module.__file__)).read_bytes()
-        used = {getattr(value, "__module__", None) for value in list(vars(module).values())}
-        pending += [name for name in used - sources.keys() if str(name).startswith("switchfl")]
+        used = {str(getattr(value, "__module__", "")) for value in list(vars(module).values())}
+        pending += [name for name in used - sources.keys() if name.startswith("switchfl")]
     return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
 
 

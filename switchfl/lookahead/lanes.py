@@ -6,6 +6,7 @@ depend on the map and the timetable only, and reserve nothing.
 """
 
 import heapq
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,9 @@ def _cheapest_routes(
     """Dijkstra's search, backwards from the lines that hold the destination."""
     for line in range(len(steps)):
         steps[line].following, steps[line].moves, steps[line].cost = -1, UNREACHABLE, np.inf
-    queue = [(np.float64(ways[line] + costs[line] - lengths[line]), np.int64(line), np.int64(-1)) for line in goals]
+    queue: list[Any] = [
+        (np.float64(ways[line] + costs[line] - lengths[line]), np.int64(line), np.int64(-1)) for line in goals
+    ]
     heapq.heapify(queue)
     while queue:
         cost, line, following = heapq.heappop(queue)

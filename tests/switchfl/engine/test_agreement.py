@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from railways import busy, tangle, turns
 
-from switchfl import ASyncSwitchEnv
+from switchfl import ASyncSwitchEnv, Scenario
 from switchfl.bridge.referee import Disagreement, referee
 
 SCALE = int(os.environ.get("SWITCHFL_TEST_SCALE", "1"))
@@ -41,7 +41,9 @@ def test_switch_policies(make, count, departures):
 
 
 def test_the_referee_notices_a_difference():
-    class Slowed(type(scenario := busy(0))):
+    scenario = busy(0)
+
+    class Slowed(Scenario):
         def to_rail_env(self):
             env = scenario.to_rail_env()
             env.agents[0].earliest_departure += 1
