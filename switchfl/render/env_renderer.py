@@ -43,8 +43,6 @@ class EnvRenderer:
 
     def _frame(self) -> np.ndarray:
         env = self._env
-        if not env.world.train_count:
-            raise RuntimeError("there is no episode to render; call reset() first")
         if env.scenario is not self._scenario:
             self._scenario, self._picture = env.scenario, MapPicture(env.scenario)
         with env.simulation.stuck_trains_marked():

@@ -40,8 +40,7 @@ def test_trains_are_drawn_where_they_are_in_the_colour_of_their_status():
 
 def test_rgb_array_follows_the_episode_and_leaves_it_alone():
     env, twin = ASyncSwitchEnv(classic()[7], render_mode="rgb_array"), ASyncSwitchEnv(classic()[7])
-    with pytest.raises(RuntimeError, match="reset"):
-        env.render()
+    assert env.render().shape[1:] == (600, 3)
     frames = [env.render() for number, _ in enumerate(turns(env)) if number % 30 == 0]
     list(turns(twin))
     assert np.array_equal(env.train_actions, twin.train_actions)
