@@ -13,7 +13,8 @@ defaults:
 tasks: null # as [a,b]; null for all. The per-switch layout plays one, by default the first
 layout: null # batched or per_switch; null for batched with semi_mdp_* algorithms, and per_switch with others
 observer: lookahead
-scenarios: 64 # for each task
+training_scenarios: 64 # for each task
+validation_scenarios: 10
 seed: 0
 
 experiment:
@@ -21,17 +22,17 @@ experiment:
   render: false
   gamma: 0.999 # for each tick in semi_mdp_* algorithms, and for each decision in others
   lr: 0.001
-  max_n_frames: 327680
-  on_policy_collected_frames_per_batch: 8192
-  on_policy_n_envs_per_worker: 32
+  max_n_frames: 20480 # a short trial
+  on_policy_collected_frames_per_batch: 2048
+  on_policy_n_envs_per_worker: 8
   on_policy_n_minibatch_iters: 4
-  on_policy_minibatch_size: 1024
-  off_policy_collected_frames_per_batch: 8192
-  off_policy_n_envs_per_worker: 32
+  on_policy_minibatch_size: 256
+  off_policy_collected_frames_per_batch: 2048
+  off_policy_n_envs_per_worker: 8
   off_policy_n_optimizer_steps: 64
-  off_policy_train_batch_size: 256
-  off_policy_memory_size: 65536
-  evaluation_interval: 81920
+  off_policy_train_batch_size: 64
+  off_policy_memory_size: 20480
+  evaluation_interval: 20480
   evaluation_static: true
 
 hydra:

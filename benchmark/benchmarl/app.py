@@ -62,7 +62,9 @@ def run_experiment(config: DictConfig) -> float | None:
 
 def _task(config: DictConfig, usual_layout: str) -> SwitchTask:
     layout, suite = config.layout or usual_layout, load_suite(config.suite).select(config.tasks)
-    options: dict[str, Any] = {"observer": config.observer, "scenarios": config.scenarios}
+    options: dict[str, Any] = {
+        name: config[name] for name in ("observer", "training_scenarios", "validation_scenarios")
+    }
     if layout == "batched":
         return BatchedTask(suite, rewards=validated(Rewards, dict(config.rewards), "rewards"), **options)
     if layout == "per_switch":

@@ -16,7 +16,7 @@ def _section(file: str) -> dict[str, Any]:
 
 
 def experiment_config(**settings: Any) -> ExperimentConfig:
-    """BenchMARL's settings, changed to log to local files only and to suit thousands of decisions a batch."""
+    """BenchMARL's settings, changed to log to local files only, and sized for a short trial."""
     return replace(ExperimentConfig.get_from_yaml(), **_section("benchmarl.yaml")["experiment"] | settings)
 
 

@@ -27,7 +27,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _BenchMarlLearner(Learner):
-    """Trains the exit scorer, from a warm start or else from the hand-set weights that `evolved` starts from.
+    """Trains the exit scorer.
 
     Its worlds run on from one iteration to the next, and are not saved. A resumed run starts them afresh, so
     it goes on from the same weights and optimiser state, but not to the last digit of an unbroken run.
@@ -46,7 +46,7 @@ class _BenchMarlLearner(Learner):
         if course.warm_start:
             course.warm_start.check_observer(self.observer)
         rng = np.random.default_rng(course.seed)
-        start = scorer_weights(course.warm_start) if course.warm_start else first_weights(model.units, rng)
+        start = scorer_weights(course.warm_start) if course.warm_start else self._first_weights(model.units, rng)
         paid = validated(Rewards, rewards, "learner.rewards")
         algorithm.bootstrap_truncation = paid.truncation_penalty == 0
         task = CourseTask(course, paid, state=algorithm.has_centralized_critic())
@@ -58,6 +58,10 @@ class _BenchMarlLearner(Learner):
         self._scorer = next(module for module in policy.modules() if isinstance(module, ExitScorerModel))
         self._scorer.load_weights(start)
         self.experiment.collector.update_policy_weights_()
+
+    def _first_weights(self, units: int, rng: np.random.Generator) -> Arrays:
+        """The hand-set weights that `evolved` starts from."""
+        return first_weights(units, rng)
 
     def _iterate(self, rng: np.random.Generator, learning_rates: dict[str, float]) -> dict[str, float]:
         for loss, rate in learning_rates.items():
@@ -159,6 +163,11 @@ class Iql(_BenchMarlLearner):
             off_policy_train_batch_size=minibatch,
             off_policy_memory_size=memory,
         )
+
+    def _first_weights(self, units: int, rng: np.random.Generator) -> Arrays:
+        """Hand-set scores are no Q-values, so every action starts out equal."""
+        weights = first_weights(units, rng)
+        return weights | {"bypass": np.zeros_like(weights["bypass"])}
 
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
         return self._iterate(rng, {"loss": self._learning_rate * (1 - progress)})

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from tensordict import TensorDictBase
+from tensordict import TensorDict, TensorDictBase
 
 from ..torchrl import GROUP
 
@@ -35,7 +35,7 @@ class Relinker:
         world = np.repeat(np.arange(worlds), steps)
         new = batch.select(*_SEEN, *_DONE, strict=False).reshape(-1)
         new["decision", "world"] = torch.from_numpy(world)
-        rows = torch.cat([*self._open, new])
+        rows = TensorDict.cat([*self._open, new])
         decisions, links = _columns(rows["decision"]), _columns(batch["transition"]) | {"world": world}
         at, onward = (_find(decisions, world, links[name]) for name in ("step", "next_step"))
         self._open = [rows[torch.from_numpy(_still_open(decisions, at[at >= 0], worlds))]]

@@ -8,7 +8,7 @@ from functools import cached_property
 import torch
 from benchmarl.experiment import Experiment
 from benchmarl.utils import local_seed
-from tensordict import TensorDictBase
+from tensordict import TensorDict, TensorDictBase
 from torchrl import logger as torchrl_logger
 
 from switchfl import Scenario
@@ -66,7 +66,7 @@ class SteppedExperiment(Experiment):
         minibatches = -(-config.train_batch_size(self.on_policy) // config.train_minibatch_size(self.on_policy))
         updates = [self._optimizer_loop(GROUP) for _ in range(config.n_optimizer_steps(self.on_policy) * minibatches)]
         self.collector.update_policy_weights_()
-        losses = torch.stack(updates).select("loss", "loss_critic", "entropy", "kl_approx", strict=False)
+        losses = TensorDict.stack(updates).select("loss", "loss_critic", "entropy", "kl_approx", strict=False)
         figures = {name: values.mean().item() for name, values in losses.items()}
         shares = delivered_shares(batch)
         return figures | ({"delivered": shares.mean().item()} if len(shares) else {})

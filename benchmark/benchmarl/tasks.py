@@ -26,7 +26,7 @@ MAX_EVALUATION_STEPS = 20_000
 
 
 class SwitchTask(TaskClass):
-    """Trains on the first `scenarios` of the training split, and evaluates on scenarios that it does not train on."""
+    """Trains on the training split, and evaluates on scenarios that it does not train on."""
 
     def __init__(self, name: str, departures: str, observer: str | CompiledObserver, **config: Any) -> None:
         chosen = observer if isinstance(observer, CompiledObserver) else named_observer(observer)
@@ -111,17 +111,22 @@ class BatchedTask(SwitchTask):
         task: str | Sequence[str] | None = None,
         *,
         observer: str | CompiledObserver = "lookahead",
-        scenarios: int = SCENARIOS_PER_TASK,
+        training_scenarios: int = SCENARIOS_PER_TASK,
+        validation_scenarios: int = 10,
         rewards: Rewards | None = None,
         state: bool = True,
     ) -> None:
         self.suite = as_suite(suite).select([task] if isinstance(task, str) else task)
-        config = {"scenarios": scenarios, "rewards": (rewards or learning_rewards()).model_dump(), "state": state}
+        config: dict[str, Any] = {
+            "training_scenarios": training_scenarios,
+            "validation_scenarios": validation_scenarios,
+        }
+        config |= {"rewards": (rewards or learning_rewards()).model_dump(), "state": state}
         name = _name(self.suite.name, next(iter(self.suite.tasks)) if len(self.suite.tasks) == 1 else "mixed")
         super().__init__(name, self.suite.departures, observer, tasks=list(self.suite.tasks), **config)
 
     def scenarios(self, split: str) -> list[Scenario]:
-        return split_scenarios(self.suite, None, split, self.config["scenarios"])
+        return split_scenarios(self.suite, None, split, self.config[f"{split}_scenarios"])
 
     def get_env_fun(self, num_envs: int, continuous_actions: bool, seed: int, device: Any) -> Callable[[], EnvBase]:
         return lambda: BatchedSwitchEnv(
@@ -149,16 +154,23 @@ class PerSwitchTask(SwitchTask):
         task: str | None = None,
         *,
         observer: str | CompiledObserver = "lookahead",
-        scenarios: int = SCENARIOS_PER_TASK,
+        training_scenarios: int = SCENARIOS_PER_TASK,
+        validation_scenarios: int = 10,
     ) -> None:
         self.suite = as_suite(suite)
         self.task = task or next(iter(self.suite.tasks))
         self.has_one_map = self.suite.task(self.task).map_seed is not None
-        super().__init__(_name(self.suite.name, self.task), self.suite.departures, observer, scenarios=scenarios)
+        super().__init__(
+            _name(self.suite.name, self.task),
+            self.suite.departures,
+            observer,
+            training_scenarios=training_scenarios,
+            validation_scenarios=validation_scenarios,
+        )
 
     def scenarios(self, split: str) -> list[Scenario]:
         drawn_from = split if self.has_one_map else "training"
-        scenarios = scenarios_on_one_map(self.suite, self.task, drawn_from, self.config["scenarios"])
+        scenarios = scenarios_on_one_map(self.suite, self.task, drawn_from, self.config[f"{drawn_from}_scenarios"])
         if self.has_one_map:
             return scenarios
         if len(scenarios) < 2:

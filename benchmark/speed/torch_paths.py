@@ -1,4 +1,4 @@
-"""Times the TorchRL and BenchMARL paths on one thread. Each function returns rates a second, and their ratio."""
+"""Rates a second on the TorchRL and BenchMARL paths, on one thread unless stated."""
 
 import time
 from collections.abc import Callable
@@ -25,8 +25,11 @@ Clock = Callable[[], float]
 def batched_env_speed(worlds: int = 4096, steps: int = 300, clock: Clock = time.perf_counter) -> dict[str, float]:
     """Decisions on `classic` through `step_and_maybe_reset`, as collectors call it, with the cheapest of policies."""
     with isolated(0):
-        rate = worlds * _steps_a_second(batched_env("classic", num_envs=worlds, threads=1), steps, clock)
-    return {"decisions_per_second": rate}
+        one, every = (
+            worlds * _steps_a_second(batched_env("classic", num_envs=worlds, threads=threads), steps, clock)
+            for threads in (1, None)
+        )
+    return {"decisions_per_second": one, "decisions_per_second_on_all_cores": every}
 
 
 def pettingzoo_speed(steps: int = 200, clock: Clock = time.perf_counter) -> dict[str, float]:

@@ -23,7 +23,7 @@ class Rewards(Document):
 
     kind: Literal["delay", "arrival"] = "delay"
     stop_penalty: float = DEFAULT_STOP_PENALTY
-    team_share: float = Field(0.0, ge=0, le=1)
+    team_share: float = Field(default=0.0, ge=0, le=1)
     per_horizon: bool = False
     arrival_bonus: float = 0.0
     deadlock_penalty: float = 0.0

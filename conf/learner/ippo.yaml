@@ -5,7 +5,7 @@ defaults:
 
 learner:
   name: ippo
-  _target_: switchfl_benchmark.benchmarl.learners.Ippo
+  _target_: switchfl_benchmark.benchmarl.learners:Ippo
   worlds: 128
   steps: 1024 # choices in each world and iteration; with few, credit does not reach far along a train's way
   epochs: 1
@@ -20,5 +20,7 @@ learner:
   critic_learning_rate: 0.002
   critic_head_start: 0.04 # the share of iterations in which only the critic learns
 
-iterations: 24
+iterations: 16
 validate_every: 2
+training_scenarios: 48
+validation_scenarios: 16

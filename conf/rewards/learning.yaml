@@ -4,5 +4,5 @@ stop_penalty: 0.0
 team_share: 0.0
 per_horizon: true
 arrival_bonus: 1.0
-deadlock_penalty: 3.0
+deadlock_penalty: 8.0
 truncation_penalty: 0.0

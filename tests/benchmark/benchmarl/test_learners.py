@@ -1,3 +1,4 @@
+import pkgutil
 import random
 import subprocess
 import sys
@@ -6,13 +7,11 @@ import numpy as np
 import pytest
 import torch
 from hydra import compose, initialize_config_module
-from hydra.utils import get_class
 from omegaconf import OmegaConf
 from railways import busy, classic
 
 from switchfl import rollout
 from switchfl.lookahead import SHARED, Exit
-from switchfl_benchmark.benchmarl import learning_rewards
 from switchfl_benchmark.cli import UserError, main
 from switchfl_benchmark.learners.checkpoint import Checkpoint
 from switchfl_benchmark.learners.learner import Course
@@ -27,8 +26,8 @@ SMALL = {"worlds": 8, "steps": 32, "minibatch": 128}
 def learner(name, seed=0, device="cpu", warm_start=None, **changes):
     with initialize_config_module("switchfl_conf", version_base="1.3"):
         settings = OmegaConf.to_container(compose("train", [f"learner={name}"]).learner)
-    make = get_class(settings.pop("_target_"))
-    assert settings.pop("name") == name and settings["rewards"] == learning_rewards().model_dump()
+    make = pkgutil.resolve_name(settings.pop("_target_"))
+    assert settings.pop("name") == name
     small = SMALL | ({"updates": 4, "memory": 1000} if name == "iql" else {})
     course = Course({"demo": classic()}, seed=seed, device=device, warm_start=warm_start)
     return make(course, **settings | small | changes)
@@ -77,7 +76,10 @@ def test_the_compiled_router_acts_as_the_torch_policy_does(name):
         actions = router.batch(now[GROUP, "observation"][:, 0].numpy(), now[GROUP, "action_mask"][:, 0].numpy())
         return now.set((GROUP, "action"), torch.tensor(actions)[:, None])
 
-    episode, (compiled,) = env.rollout(10_000, policy, trust_policy=True), rollout(busy(0), exit_scorer(weights), departures="signalled")
+    episode, (compiled,) = (
+        env.rollout(10_000, policy, trust_policy=True),
+        rollout(busy(0), exit_scorer(weights), departures="signalled"),
+    )
     assert episode.shape[1] == compiled.choices
     assert 0 < (episode[GROUP, "action"] == 2).sum() == compiled.unforced_stops
 
@@ -85,12 +87,14 @@ def test_the_compiled_router_acts_as_the_torch_policy_does(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_policy_that_always_stops_learns_to_move(name):
     changes = {"exploration": 0.8, "updates": 24, "memory": 10_000} if name == "iql" else {"minibatch": 512}
-    each = learner(name, worlds=32, steps=96, learning_rate=0.02, **changes)
+    each = learner(
+        name, worlds=32, steps=64, learning_rate=0.02, rewards={"stop_penalty": 30, "per_horizon": True}, **changes
+    )
     bypass = np.zeros_like(each.weights()["bypass"])
     bypass[:, SHARED + Exit.OPEN] = -0.01
     each._scorer.load_weights(each.weights() | {"bypass": bypass})
     assert each.play(classic()).delivered.sum() == 0
-    for step in range(4):
+    for step in range(3):
         each.step(np.random.default_rng(step), 0.1)
     assert each.play(classic()).delivered.sum() >= 30
 

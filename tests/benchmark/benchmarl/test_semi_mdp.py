@@ -110,7 +110,9 @@ def algorithm(config, folder):
         del config.lmbda
     model = MlpConfig(num_cells=[8], layer_class=torch.nn.Linear, activation_class=torch.nn.Tanh)
     settings = experiment_config(gamma=GAMMA, save_folder=folder, loggers=[], create_json=False)
-    return Experiment(BatchedTask("classic", observer="standard", scenarios=1), config, model, 0, settings).algorithm
+    return Experiment(
+        BatchedTask("classic", observer="standard", training_scenarios=1), config, model, 0, settings
+    ).algorithm
 
 
 @torch.no_grad()

@@ -53,7 +53,7 @@ def test_every_shipped_task_is_a_task_class():
 @pytest.mark.parametrize("algorithm", [QmixConfig, VdnConfig, IppoConfig])
 def test_stock_algorithms_train_on_the_team_game(algorithm, tmp_path):
     kept = KeepBatch()
-    task = PerSwitchTask("classic", observer="standard", scenarios=2)
+    task = PerSwitchTask("classic", observer="standard", training_scenarios=2)
     run = experiment(task, algorithm, tmp_path, callbacks=[kept], evaluation=False)
     before = [parameter.clone() for parameter in run.policy.parameters()]
     run.run()
@@ -67,8 +67,8 @@ def test_stock_algorithms_train_on_the_team_game(algorithm, tmp_path):
 @pytest.mark.parametrize(
     "task",
     [
-        BatchedTask("classic", observer="standard", scenarios=3),
-        PerSwitchTask("classic", observer="standard", scenarios=3),
+        BatchedTask("classic", observer="standard", training_scenarios=3),
+        PerSwitchTask("classic", observer="standard", training_scenarios=3),
         PerSwitchTask("flatland3", "stage_00", observer="standard"),
     ],
     ids=["batched", "per switch", "per switch with changing maps"],
@@ -82,7 +82,7 @@ def test_evaluation_meets_other_scenarios_than_training(task, tmp_path):
 
 
 def test_logging_is_local_and_shows_the_share_delivered(tmp_path):
-    delivered, task = LogDelivered(), BatchedTask("classic", scenarios=2)
+    delivered, task = LogDelivered(), BatchedTask("classic", training_scenarios=2)
     run = experiment(
         task,
         SemiMdpIppoConfig,
@@ -99,8 +99,8 @@ def test_logging_is_local_and_shows_the_share_delivered(tmp_path):
 
 def test_layouts_that_do_not_fit_are_explained(tmp_path):
     with pytest.raises(UserError, match="need the batched layout"):
-        experiment(PerSwitchTask("classic", observer="standard", scenarios=1), SemiMdpIppoConfig, tmp_path)
-    task = BatchedTask("classic", observer="standard", scenarios=1)
+        experiment(PerSwitchTask("classic", observer="standard", training_scenarios=1), SemiMdpIppoConfig, tmp_path)
+    task = BatchedTask("classic", observer="standard", training_scenarios=1)
     with pytest.raises(UserError, match="recurrent models"):
         experiment(task, SemiMdpIppoConfig, tmp_path, GruConfig.get_from_yaml())
 
@@ -109,15 +109,19 @@ def test_layouts_that_do_not_fit_are_explained(tmp_path):
 def test_hydra_runs_any_algorithm(algorithm, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     settings = [f"experiment.{name}={value}" for name, value in (TINY | {"evaluation": False}).items()]
-    options = [f"algorithm={algorithm}", "suite=networks", "tasks=[small]", "scenarios=2", "observer=standard"]
+    options = [f"algorithm={algorithm}", "suite=networks", "tasks=[small]", "training_scenarios=2", "observer=standard"]
     assert main(["benchmarl", *options, "model.num_cells=[8]", "critic_model.num_cells=[8]", *settings]) == 0
     (frames,) = tmp_path.rglob(f"{algorithm.replace('_', '')}_networks_small_mlp*/scalars/counters_total_frames.csv")
-    assert frames.read_text().split() == ["0,60", "1,120"]
+    assert frames.read_text().split() == ["0,60.0", "1,120.0"]
 
 
 @pytest.mark.parametrize(
     ("option", "cause"),
-    [("layout=wide", "choose from batched"), ("tasks=[big]", "choose from demo"), ("rewards.team_share=3", "team_share")],
+    [
+        ("layout=wide", "choose from batched"),
+        ("tasks=[big]", "choose from demo"),
+        ("rewards.team_share=3", "team_share"),
+    ],
 )
 def test_wrong_options_get_one_line(option, cause, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -5,7 +5,7 @@ from switchfl_benchmark.speed.torch_paths import batched_env_speed, ippo_speed, 
 
 def test_rates_count_the_work_done():
     one_second_each = itertools.count().__next__
-    assert batched_env_speed(4, 5, one_second_each) == {"decisions_per_second": 20}
+    assert list(batched_env_speed(4, 5, one_second_each).values()) == [20, 20]
     wrappers = pettingzoo_speed(2, one_second_each)
     assert wrappers["stock_steps_per_second"] == wrappers["steps_per_second"] == 2
     assert wrappers["switches"] >= 100
