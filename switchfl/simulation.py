@@ -84,6 +84,7 @@ class Simulation:
         world.closures, episode.observer = zeros(2, np.int8), Hook()
         episode.closed_transitions = zeros(trains * keep_transitions, TRANSITION)
         episode.open_transitions = zeros(trains * keep_transitions, TRANSITION)
+        episode.delay_terms = zeros((trains * keep_transitions, 2), np.int64)
         world.awake, episode.movers, episode.granted = (zeros(trains, np.int32) for _ in range(3))
         world.trains, world.dice = zeros(trains, TRAIN), Dice()
         world.reservations = zeros(max(len(setup.track.lines) for setup in setups), RESERVATION)

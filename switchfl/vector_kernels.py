@@ -4,13 +4,12 @@ from typing import Annotated
 
 import numpy as np
 
-from .compiled import Bundle, Shelf, inlined, kernel, prefetch, records, table
+from .compiled import Bundle, Shelf, inlined, kernel, records, table
 from .engine.episode import act, start
 from .engine.scoring import write_outcome
 from .engine.state import OUTCOME, STOP, Episode, Setup
 from .rewards import own_reward, team_reward
-
-_CACHE_LINE, _HOT_BYTES = 64, 704
+from .vector_prefetch import STAGES, fetch_ahead
 
 STATUS = records(scenario=np.int64, episodes_done=np.int64, switch=np.int32, train=np.int32, t=np.int32)
 """Where a world stands: its scenario, how many episodes it has finished, and its pending decision."""
@@ -78,8 +77,8 @@ def step_worlds(
     """Step the worlds from `first` up to `end`. Returns the row after the last report written."""
     row = first * fleet.open_masks.shape[1]
     for number in range(first, end):
-        if number + 2 < end:
-            _fetch_ahead(episodes, fleet, number)
+        if number + STAGES < end:
+            fetch_ahead(episodes, fleet.addresses, fleet.open_observations, number)
         episode = episodes[number]
         world = episode.world
         _copy(episode.observation, fleet.open_observations[number, world.train])
@@ -96,22 +95,6 @@ def step_worlds(
             _begin_next(episode, setups, fleet, number)
         _publish(episode, fleet, number)
     return row
-
-
-@inlined
-def _fetch_ahead(episodes: Shelf[Episode], fleet: Fleet, number: int) -> None:
-    """Start loading the headers of the world after next, and the deciding train of the next."""
-    for offset in range(0, _HOT_BYTES, _CACHE_LINE):
-        prefetch(fleet.addresses[number + 2] + offset)
-    episode = episodes[number + 1]
-    world = episode.world
-    for handle in range(world.train, min(world.train + 6, world.train_count)):
-        prefetch(world.trains[handle:].ctypes.data)
-        prefetch(world.trains[handle:].ctypes.data + _CACHE_LINE)
-        prefetch(episode.open_transitions[handle:].ctypes.data)
-        prefetch(fleet.open_observations[number + 1, handle].ctypes.data)
-    prefetch(fleet.open_masks[number + 1, world.train].ctypes.data)
-    prefetch(world.awake[episode.cursor :].ctypes.data)
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 from ..compiled import call, inlined, kernel
 from .deadlock import mark_stuck_trains
-from .ledger import close_transition, open_transition
+from .ledger import close_transition, note_delay, open_transition
 from .signalling import deciding_entry, drive, find_closures, hold, route, settle_reservations
 from .state import STOP, Closure, Episode, Setup, TrainState
 from .stops import note_platforms
@@ -18,7 +18,7 @@ def load(episode: Episode, setup: Setup, seed: int) -> None:
     episode.setup, world.track, world.timetable = setup, setup.track, setup.timetable
     world.train_count, world.dice.state = len(setup.trains), seed
     world.episode += 1
-    world.tick = world.arrived = world.awake_count = 0
+    world.tick = world.arrived = world.broken_until = world.awake_count = 0
     world.train = world.switch = world.entry = episode.team_delay_tick = -1
     episode.over = episode.next_event = episode.cursor = episode.granted_count = episode.closed_count = 0
     episode.sleepers_at_signals = episode.decisions = episode.choices = episode.unforced_stops = 0
@@ -27,6 +27,7 @@ def load(episode: Episode, setup: Setup, seed: int) -> None:
         world.trains[handle].asleep = True
     for handle in range(min(world.train_count, len(episode.open_transitions))):
         episode.open_transitions[handle].train = -1
+        note_delay(episode, handle)
     for number in range(len(setup.timetable.platforms)):
         episode.platforms[number] = setup.timetable.platforms[number]
     for number in range(world.track.resource_count):
@@ -115,6 +116,9 @@ def finish_tick(episode: Episode) -> None:
     settle_reservations(episode)
     if len(world.timetable.platforms):
         note_platforms(episode)
+    if len(episode.open_transitions):
+        for index in range(world.awake_count):
+            note_delay(episode, world.awake[index])
     if world.arrived > arrived:
         for index in range(episode.mover_count):
             if world.trains[episode.movers[index]].state == TrainState.DONE:

@@ -167,6 +167,8 @@ def oncoming_train(world: World, node: int, stuck_only: bool, ignored: int) -> i
 @inlined
 def broken_on_line(world: World, node: int) -> bool:
     """Whether a broken-down train holds the track between `node` and the end of its line."""
+    if world.broken_until <= world.tick:
+        return False
     line = world.track.nodes[node].line
     return world.reservations[line].broken_until > world.tick and _broken_ahead(world, line, node)
 

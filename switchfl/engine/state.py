@@ -18,6 +18,7 @@ STOP = 2
 ACTIONS = 3
 UNREACHABLE = 2**30
 _index = np.int32
+_handle = np.int16  # holds MAX_TRAINS; small rows keep more of many worlds in the cache
 
 
 class TrainState(IntEnum):
@@ -142,14 +143,14 @@ PLATFORM = records(
 )
 
 RESOURCE = records(
-    occupant=_index,
-    entering=_index,  # the train that signalling lets in on the next tick
-    claimant=_index,  # the motion check's winner
+    occupant=_handle,
+    entering=_handle,  # the train that signalling lets in on the next tick
+    claimant=_handle,  # the motion check's winner
 )
 
 RESERVATION = records(
-    holders=_index,
-    stuck_holders=_index,
+    holders=_handle,
+    stuck_holders=_handle,
     broken_until=_index,
 )
 
@@ -265,6 +266,7 @@ class World(Bundle):
     awake_count: int
     tick: int
     arrived: int
+    broken_until: int  # the last tick of any breakdown that has begun
     signalled_departures: int
     episode: int  # counts resets, so that a memory can tell when to start afresh
     train: int  # the pending decision: its train,
@@ -284,6 +286,7 @@ class Episode(Bundle):
     observation: Annotated[np.ndarray, table(np.float32)]
     open_transitions: Annotated[np.ndarray, table(TRANSITION)]  # by train; empty if none are kept
     closed_transitions: Annotated[np.ndarray, table(TRANSITION)]
+    delay_terms: Annotated[np.ndarray, table(np.int64, 2)]  # by train, kept with the transitions
     choice_log: Annotated[np.ndarray, table(np.int8)]  # empty if not kept
     action_log: Annotated[np.ndarray, table(np.int8, 2)]  # ticks x trains; empty if not kept
     observer: Hook

@@ -57,17 +57,23 @@ def running_time(train: np.record, moves: int, progress: int) -> int:
 
 
 @inlined
+def delay_terms(world: World, train: np.record) -> tuple[int, int]:
+    """Until the train moves, its delay on any tick is the larger of the first term plus the tick, and the second."""
+    if train.state == TrainState.DONE:
+        return -(2**40), train.arrival - train.latest_arrival
+    moves = moves_left(world, train, position(train))
+    running = running_time(train, moves, train.progress) if moves < UNREACHABLE else 0
+    earliest = running + (train.dwell_until if train.node >= 0 else train.earliest_departure)
+    if train.stop >= 0:
+        earliest = max(earliest, world.timetable.stops[train.stop].earliest_finish)
+    return running - train.latest_arrival, earliest - train.latest_arrival
+
+
+@inlined
 def delay(world: World, train: np.record) -> int:
     """Expected or actual arrival minus latest arrival. A train with no way to its target has no running time."""
-    if train.state == TrainState.DONE:
-        return train.arrival - train.latest_arrival
-    moves = moves_left(world, train, position(train))
-    arrival = max(world.tick, train.dwell_until if train.node >= 0 else train.earliest_departure)
-    if moves < UNREACHABLE:
-        arrival += running_time(train, moves, train.progress)
-    if train.stop >= 0:
-        arrival = max(arrival, world.timetable.stops[train.stop].earliest_finish)
-    return arrival - train.latest_arrival
+    growing, least = delay_terms(world, train)
+    return max(growing + world.tick, least)
 
 
 @kernel

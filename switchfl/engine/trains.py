@@ -46,6 +46,7 @@ def _apply_events(episode: Episode) -> None:
             continue
         if event.duration > 0:
             train.broken_until = world.tick + event.duration - 1
+            world.broken_until = max(world.broken_until, train.broken_until)
             if train.line >= 0:
                 reservation = world.reservations[train.line]
                 reservation.broken_until = max(reservation.broken_until, train.broken_until)
