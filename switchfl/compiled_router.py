@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, kernel, table
+from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, kernel, table, zeros
 from .engine.dice import roll
 from .engine.episode import act, start
 from .engine.state import Episode, Setup, World
@@ -38,7 +38,7 @@ class CompiledRouter:
         memory = self.memory(simulation.world) if self.memory else None
         return Seat(
             router=Hook(self.function, (view_type, MASK_TYPE), memory),
-            mask=simulation.mask.copy(),
+            mask=zeros(len(simulation.mask), np.bool_),
             sees_world=self.observer is None,
             uses_np_random=self.uses_np_random,
         )

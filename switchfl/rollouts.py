@@ -1,5 +1,6 @@
 """Whole episodes inside compiled code."""
 
+import contextlib
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from .baselines import COMPILED_BASELINES
-from .compiled import Shelf, kernel
+from .compiled import Shelf, arena, kernel
 from .compiled_router import CompiledRouter, Seat, play_episode
 from .engine.scoring import write_outcome
 from .engine.state import OUTCOME, Episode, Setup
@@ -53,8 +54,10 @@ def rollout(
     batch_starts, abandoned = iter(range(0, episodes, batch)), threading.Event()
 
     def play_batches() -> None:
-        simulation = Simulation(models, departures, router.observer)
-        seat = router.seat(simulation)
+        # Without an arena each, the threads' small arrays would share cache lines.
+        with arena() if threads > 1 else contextlib.nullcontext():
+            simulation = Simulation(models, departures, router.observer)
+            seat = router.seat(simulation)
         for first in batch_starts:
             if abandoned.is_set():
                 return

@@ -26,7 +26,7 @@ def fetch_ahead(episodes: Shelf[Episode], addresses: np.ndarray, open_observatio
 
 @inlined
 def _fetch_row(rows: np.ndarray, index: int) -> None:
-    start, size = np.int64(rows.ctypes.data) + index * rows.strides[0], rows.strides[0]
+    start, size = int(np.int64(rows.ctypes.data)) + index * rows.strides[0], rows.strides[0]
     prefetch(start)
     if size > _CACHE_LINE // 2:
         prefetch(start + size - 1)

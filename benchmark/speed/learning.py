@@ -14,6 +14,8 @@ def measure(seed: int) -> Iterator[Row]:
 
     batched = torch_paths.batched_env_speed()
     yield Row("batched_env", "classic, 4,096 worlds", f"{batched['decisions_per_second']:,.0f} decisions/s")
+    all_cores = batched["decisions_per_second_on_all_cores"]
+    yield Row("batched_env, all cores", "classic, 4,096 worlds", f"{all_cores:,.0f} decisions/s")
     wrapper = torch_paths.pettingzoo_speed()
     figure = f"{wrapper['steps_per_second']:,.0f} steps/s, against {wrapper['stock_steps_per_second']:,.0f} in stock"
     yield Row("pettingzoo_env", f"{wrapper['switches']} switches", figure, wrapper["ratio"])
