@@ -8,7 +8,7 @@ from omegaconf import DictConfig, OmegaConf
 from switchfl.utils.files import write_atomically
 
 from ..documents import validated
-from ..hydra_app import launch_sweep
+from ..hydra_app import OWN, launch_sweep
 
 # Left to itself, Optuna would minimise the share delivered, unseeded.
 _OPTUNA_DEFAULTS = ["hydra.sweeper.direction=maximize", "hydra.sweeper.sampler.seed=0"]
@@ -45,12 +45,14 @@ def _job(config: DictConfig) -> Delivered:
     options = validated(TrainOptions, OmegaConf.to_container(config, resolve=True, throw_on_missing=True), "train")
     folder, training = run_job(options)
     budget, figures = training.budget, training.validation
+    suite = HydraConfig.get().runtime.choices["suite"]
+    evaluate = ["switchfl", "run", f"router={training.learner}", f"router.checkpoint={folder / BEST}"]
+    evaluate.append(f"suite={'YOUR_SUITE.yaml' if suite.startswith(OWN) else suite}")
     print(
         f"{training.learner} ran {budget.iterations} iterations in {budget.wall_seconds:.0f} s"
         f" ({budget.cpu_seconds:.0f} s of CPU). Iteration {training.iteration} did best on validation:"
         f" {figures['delivered']:.1%} delivered, score {figures['score']:.3f}.\n"
-        f"Checkpoint and curves are in {folder}. To evaluate:\n"
-        f"  switchfl run router={training.learner} {shlex.quote(f'router.checkpoint={folder / BEST}')} suite=..."
+        f"Checkpoint and curves are in {folder}. To evaluate:\n  {shlex.join(evaluate)}"
     )
     delivered = Delivered(figures["delivered"])
     overrides = " ".join(HydraConfig.get().overrides.task)

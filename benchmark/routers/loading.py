@@ -134,7 +134,13 @@ def _makes_routers(target: Any, settings: Mapping[str, Any]) -> bool:
         return inspect.isclass(target) or inspect.ismethod(target)
     parameters = inspect.signature(target).parameters.values()
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return sum(p.default is p.empty and p.name not in settings for p in positional) < 2
+    needed = [p.name for p in positional if p.default is p.empty and p.name not in settings]
+    if len(needed) == 1:
+        raise UserError(
+            f"a router needs two arguments, an observation and a mask, but this function needs only {needed[0]!r}; "
+            f"if it makes a router, add router.{needed[0]}=..."
+        )
+    return not needed
 
 
 def _check_settings(target: Any, settings: Mapping[str, Any], is_factory: bool) -> None:

@@ -1,5 +1,6 @@
 import csv
 import re
+import shlex
 
 import pytest
 import yaml
@@ -47,6 +48,13 @@ def test_run_evaluates_what_train_writes(tmp_path):
     assert (training.settings["trains_per_task"], training.features[-1]) == (60, "port")
     facts = run(tmp_path / "result", "router=q_routing", f"router.checkpoint={folder}").result.router.training
     assert facts.seeds == [3]
+
+
+def test_the_last_line_is_a_command_that_runs():
+    finished = switchfl("train", *SMALL, "learner.trains_per_task=60", "output=Zürich HB")
+    _, *command = shlex.split(finished.out.splitlines()[-1])
+    assert command[-1] == "suite=classic"
+    assert switchfl(*command, "workers=1").code == 0
 
 
 def test_it_learns_on_the_training_split_and_chooses_on_validation(monkeypatch):

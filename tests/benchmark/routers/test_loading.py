@@ -63,6 +63,11 @@ def test_a_router_that_cannot_run_gets_one_line(tmp_path, options, cause):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_function_without_a_mask_is_told_so(tmp_path):
+    (tmp_path / "maskless.py").write_text("def route(observation):\n    return 0\n")
+    assert "an observation and a mask" in refusal("run", f"router={tmp_path / 'maskless.py'}:route")
+
+
 def test_a_broken_file_is_named_with_its_line(tmp_path):
     (tmp_path / "broken.py").write_text("import math\nmath.sqrt(-1)\n")
     assert "(broken.py, line 2)" in refusal("run", f"router={tmp_path / 'broken.py'}:route")
