@@ -22,3 +22,24 @@ hydra:
   run: {dir: .}
   sweep: {dir: "runs/train/sweep-${now:%Y%m%d-%H%M%S-%f}", subdir: .}
   output_subdir: null
+  help:
+    template: |
+      usage: switchfl train [-m] learner=LEARNER suite=SUITE [OPTION=VALUE ...]
+
+      Train on a suite's training split, and keep the weights that do best on its validation split.
+      The same command resumes a run. With -m, sweep over values that are separated by commas.
+
+        learner=LEARNER         q_routing, evolved, iql, ippo or mappo
+        learner.KEY=VALUE       a setting of the learner; --cfg job shows them, and all defaults
+        suite=SUITE             classic, networks, flatland3, or your own YAML file
+        tasks=[A,B]             only these tasks
+        seed=0                  the same options and seed give the same weights
+        iterations=N            how long to train; null to train until the minutes are spent
+        minutes=N               a budget of wall-clock time
+        validate_every=N        iterations between validations
+        training_scenarios=N    for each task
+        validation_scenarios=N  for each task
+        warm_start=CHECKPOINT   a file, a run's folder, or the name of shipped weights
+        device=cpu              for the learners that use torch
+        threads=N               all cores by default
+        output=runs/train       each run gets a folder in here

@@ -68,6 +68,9 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         if render_mode not in (None, "human", "rgb_array"):
             raise ValueError(f"render_mode must be human, rgb_array or None, not {render_mode!r}")
         self.observer, self.reward_func = observer or StandardObserver(), reward_func or StandardRewardFunction()
+        for name, kind in (("observer", Observer), ("reward_func", StandardRewardFunction)):
+            if not isinstance(given := getattr(self, name), kind):
+                raise TypeError(f"{name} must be an instance of {kind.__name__} or of a subclass, not {given!r}")
         self.departures, self.render_mode, self.skip_forced = departures, render_mode, skip_forced
         self._seeds = np.random.default_rng(getattr(rail_env, "random_seed", None))
         self._source = rail_env if isinstance(rail_env, Scenario) else _keep_map(rail_env)
@@ -231,6 +234,13 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         if agent in self.infos:
             self.infos[agent].update(info)
         return observation
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise self.simulation.refusal(STOP)
+        agent = self.agent_selection
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def action_mask(self, agent: str) -> np.ndarray:
         """The actions that the rules allow this switch now. An idle switch allows only STOP."""

@@ -17,7 +17,7 @@ _MOMENTUM, _VARIANCE_DECAY = 0.8, 0.99
 
 
 def first_weights(units: int, rng: np.random.Generator) -> Arrays:
-    """A silent hidden layer, and a bypass set by hand: keep to the usual route, and never face a train."""
+    """A silent hidden layer, and a preset bypass: keep to the usual route, and never face a train."""
     running, departing = bypass = np.zeros((2, INPUTS), np.float32)
     running[SHARED + np.array([Exit.OPEN, Exit.USUAL, Exit.EXTRA_COST, Exit.HEAD_ON])] = 1, 0.5, -4, -2.5
     departing[SHARED + np.array([Exit.OPEN, Exit.HEAD_ON, Exit.ONCOMING, Exit.STANDING_AHEAD])] = 2, -3, -1.5, -1.5

@@ -18,6 +18,7 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.engine.state import STOP
 from switchfl.lookahead import PER_EXIT, SHARED, LookaheadObserver, Shared
 
+from ..cli import UserError
 from ..learners.checkpoint import Checkpoint, load_weights
 
 INPUTS = SHARED + PER_EXIT
@@ -78,6 +79,8 @@ def exit_scorer(weights: Mapping[str, np.ndarray], checkpoint: Checkpoint | None
 
 def scorer_weights(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
     """The three arrays of a checkpoint, checked."""
+    if "bypass" not in checkpoint.arrays:
+        raise UserError(f"{checkpoint.source} is from {checkpoint.training.learner!r:.60}, which has no such network")
     output = checkpoint.array("output", (None,))
     hidden, bypass = checkpoint.array("hidden", (INPUTS, len(output))), checkpoint.array("bypass", (2, INPUTS))
     return {"hidden": hidden, "output": output, "bypass": bypass}

@@ -35,11 +35,10 @@ def _large_map(seed: int, times: int) -> list[Row]:
     name, rows = f"{side}x{side}, {task.trains:,} trains", []
     for label, router in (("shortest_path", "shortest_path"), ("lookahead", lookahead())):
         rollout(case("small", seed).scenarios, router, threads=1)
-        began = time.perf_counter()
+        began = time.process_time()
         (outcome,) = rollout(scenario, router, departures="signalled")
-        taken = time.perf_counter() - began
-        each = taken / (outcome.ticks * outcome.trains)
-        figure = f"{taken:.2f} s with set-up, {each * 1e9:.1f} ns a train-tick, {_peak_megabytes():,} MB"
+        taken = time.process_time() - began
+        figure = f"{taken:.2f} s of CPU with set-up, {outcome.choices:,} choices, {_peak_megabytes():,} MB"
         rows.append(Row(f"one episode, {label}", name, figure))
     return rows
 

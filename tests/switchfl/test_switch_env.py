@@ -221,6 +221,11 @@ def test_other_mistakes_are_named():
         ASyncSwitchEnv("map.pkl")
     with pytest.raises(RuntimeError, match="reset"):
         ASyncSwitchEnv(classic()[0]).step(4)
+    with pytest.raises(RuntimeError, match="reset"):
+        ASyncSwitchEnv(classic()[0]).last()
+    for name, mistake in (("observer", "lookahead"), ("observer", LookaheadObserver), ("reward_func", "arrival")):
+        with pytest.raises(TypeError, match=f"{name} must be an instance"):
+            ASyncSwitchEnv(classic()[0], **{name: mistake})
     with pytest.raises(ValueError, match="another map"):
         ASyncSwitchEnv(classic()[0]).reset(options={"scenario": busy(0)})
 
