@@ -13,7 +13,7 @@ test: .venv/installed-dev
 
 # Tianshou's requirements clash with Ray's, so it gets an environment of its own.
 test-tianshou:
-	$(PYTHON) -m venv .venv-tianshou
+	$(PYTHON) -m venv --upgrade-deps .venv-tianshou
 	.venv-tianshou/bin/pip install --quiet --editable . tianshou==2.1.0 $(shell grep -E '^(torch|numba|pytest)==' constraints.txt)
 	.venv-tianshou/bin/python -c "import tianshou"
 	.venv-tianshou/bin/pytest -q tests/switchfl/test_padded_env.py
@@ -27,8 +27,9 @@ lint: .venv/installed-dev
 wheel-check: .venv/installed-dev
 	PYTHON=$(PYTHON) .ci/wheel-check
 
+# The pip that comes with Python 3.11 takes minutes longer over this many packages.
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
