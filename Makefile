@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 ROUTERS := hold,random,shortest_path,lookahead,evolved,ippo,mappo,iql,q_routing,planner
 
-.PHONY: run test test-tianshou lint wheel-check
+.PHONY: run test test-tianshou lint leaderboard-check wheel-check
 
 run: .venv/installed
 	$(BIN)/switchfl run -m suite=classic router=$(ROUTERS)
@@ -24,7 +24,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel-check: .venv/installed-dev
+leaderboard-check: .venv/installed
+	$(BIN)/switchfl verify referee=flatland sample=1
+	$(BIN)/switchfl leaderboard check=true
+
+wheel-check:
 	PYTHON=$(PYTHON) .ci/wheel-check
 
 # The pip that comes with Python 3.11 takes minutes longer over this many packages.
