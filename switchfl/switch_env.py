@@ -238,9 +238,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise self.simulation.refusal(STOP)
-        agent = self.agent_selection
-        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
-        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
+        return super().last(observe)
 
     def action_mask(self, agent: str) -> np.ndarray:
         """The actions that the rules allow this switch now. An idle switch allows only STOP."""
