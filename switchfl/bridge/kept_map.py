@@ -1,7 +1,6 @@
 """One map with endless timetables, drawn by Flatland's own generators."""
 
 import copy
-from types import SimpleNamespace
 from typing import Any
 
 import cloudpickle
@@ -13,6 +12,7 @@ from ..scenario import Scenario, ScenarioError, check_size, checked_grid
 from ..utils import flatland_compat as flatland
 from .breakdowns import RandomBreakdowns, breakdown_sources, draw_breakdowns
 from .capture import check_reproducible, level_free_cells, train_of
+from .timetables import draw_timetable
 
 Cell = tuple[int, int]
 
@@ -43,7 +43,7 @@ class KeptMap:
         agents = flatland.EnvAgent.from_line(line)
         for agent in agents:
             agent.targets = {target for target in agent.targets if self._rail.is_valid_configuration(target)}
-        timetable = self._timetable_generator(*self._timetable_inputs(agents), self._hints, rng)
+        timetable = self._timetable(agents, rng)
         flatland.EnvAgent.apply_timetable(agents, timetable)
         check_size(len(agents), timetable.max_episode_steps)
         return Scenario(
@@ -54,20 +54,16 @@ class KeptMap:
             breakdowns=draw_breakdowns(self._breakdowns, rng, len(agents), timetable.max_episode_steps),
         )
 
-    def _timetable_inputs(self, agents: list[flatland.EnvAgent]) -> tuple[list[Any], Any]:
+    def _timetable(self, agents: list[flatland.EnvAgent], rng: np.random.RandomState) -> flatland.Timetable:
         rail = self._rail
         if self._timetable_generator is not flatland.timetable_generator or any(len(a.waypoints) != 2 for a in agents):
             distances = flatland.DistanceMap(agents, rail.height, rail.width)
             distances.reset(agents, rail)
-            return agents, distances
-        # The stock generator searches the map anew for agents with waypoints. For agents without,
-        # it asks for shortest paths and uses only their lengths, which our tables have.
-        paths = {}
-        for agent in agents:
-            start, heading = agent.initial_configuration
-            paths[agent.handle] = range(rail.path_cells(start, heading, agent.waypoints[-1][0].position))
-        bare = [SimpleNamespace(handle=a.handle, waypoints=(), speed_counter=a.speed_counter) for a in agents]
-        return bare, SimpleNamespace(rail=rail, get_shortest_paths=lambda: paths)
+            return self._timetable_generator(agents, distances, self._hints, rng)
+        speeds = [agent.speed_counter.speed for agent in agents]
+        journeys = [(*agent.initial_configuration, agent.waypoints[-1][0].position) for agent in agents]
+        moves = [rail.moves(start, heading, end) for start, heading, end in journeys]
+        return draw_timetable(rail.grid, speeds, moves, self._hints, rng)
 
     def __getstate__(self) -> bytes:
         # Flatland's generators are often closures.
@@ -89,20 +85,20 @@ class _QuickRail(flatland.RailGridTransitionMap):
         self._network = network
         self._nodes: dict[Cell, list[int]] = {}
 
-    def path_cells(self, start: Cell, heading: int, end: Cell) -> int:
-        """The cells on a shortest path, both ends included, or 0 if there is no path."""
+    def moves(self, start: Cell, heading: int, end: Cell) -> int:
+        """The moves on a shortest path, or `UNREACHABLE`."""
         tables = self._network.distance_tables()
         row = tables.to_targets(tuple(sorted(set(self._nodes_of(end)) - {-1})))
-        moves = int(tables.rows[row, self._nodes_of(start)[heading]])
-        return moves + 1 if moves < UNREACHABLE else 0
+        return int(tables.rows[row, self._nodes_of(start)[heading]])
 
     def check_path_exists(self, start: Cell, direction: int, end: Cell) -> bool:
-        return self.path_cells(start, direction, end) > 0
+        return self.moves(start, direction, end) < UNREACHABLE
 
     def _nodes_of(self, cell: Cell) -> list[int]:
         if cell not in self._nodes:
             places = [(cell[0], cell[1], heading) for heading in range(4)]
-            self._nodes[cell] = list(map(self._network.nodes_at(places).__getitem__, places))
+            nodes = self._network.nodes_at(places)
+            self._nodes[cell] = [nodes[place] for place in places]
         return self._nodes[cell]
 
 

@@ -2,25 +2,20 @@
 
 import dataclasses
 import math
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from ..engine.state import UNREACHABLE
 from ..scenario import MAX_BREAKDOWNS, MAX_RAIL_CELLS, Scenario, ScenarioError, check_map_size, checked_grid
 from ..utils import flatland_compat as flatland
 from .breakdowns import BreakdownSource, RandomBreakdowns, ScheduledBreakdowns, draw_breakdowns
 from .inert import fields_of, items_of, number, text, whole
 from .saved_trains import SavedTrains, cell_of
+from .timetables import draw_timetable
 
 MAX_EFFECTS = 16
 _LEGACY_HORIZON = 100  # what Flatland gives a file that has none
 _MERSENNE_WORDS = 624
-
-
-def _name(cls: type) -> str:
-    return f"{cls.__module__}.{cls.__qualname__}"
 
 
 def scenario_of(saved: Any, seed: int) -> Scenario:
@@ -68,18 +63,12 @@ def _grid(rows: Any) -> np.ndarray:
 
 
 def _with_drawn_timetable(scenario: Scenario, rng: np.random.RandomState) -> Scenario:
-    """Flatland's timetable generator, told the lengths of the shortest paths. The horizon never shrinks."""
+    """The horizon is the longer of the drawn one and the scenario's."""
     if any(train.stops for train in scenario.trains):
         raise ScenarioError("its trains have timed stops, but it has no horizon (max_episode_steps)")
-    setup, (height, width) = scenario.setup, scenario.grid.shape
+    setup = scenario.setup
     moves = setup.timetable.distances[setup.trains["target_table"], setup.trains["start"]].tolist()
-    paths = {handle: range(length + 1 if length < UNREACHABLE else 0) for handle, length in enumerate(moves)}
-    agents = [
-        SimpleNamespace(handle=handle, waypoints=(), speed_counter=train)
-        for handle, train in enumerate(scenario.trains)
-    ]
-    distances = SimpleNamespace(rail=SimpleNamespace(height=height, width=width), get_shortest_paths=lambda: paths)
-    drawn = flatland.timetable_generator(agents, distances, None, rng)
+    drawn = draw_timetable(scenario.grid, [train.speed for train in scenario.trains], moves, None, rng)
     trains = tuple(
         train._replace(earliest_departure=int(departures[0]), latest_arrival=int(arrivals[-1]))
         for train, departures, arrivals in zip(
@@ -109,21 +98,21 @@ def _effects(root: Any, with_draws: bool) -> list[BreakdownSource]:
         effect = fields_of(pending.pop())
         name, specs = text(effect["cls"]), fields_of(effect.get("specs", {}))
         options = fields_of(specs.get("kwargs", {}))
-        if name == _name(flatland.MultiEffectsGeneratorWrapped):
+        if name == _full_name(flatland.MultiEffectsGeneratorWrapped):
             pending += reversed(items_of(specs.get("args", []))[:MAX_EFFECTS])
-        elif name == _name(flatland.MalfunctionEffectsGenerator):
+        elif name == _full_name(flatland.MalfunctionEffectsGenerator):
             settings = options.get("param_malfunction_gen") or [0, 0, 0]
             if isinstance(settings, dict):
                 settings = [settings[field] for field in flatland.MalfunctionParameters._fields]
             rate, shortest, longest = items_of(settings)
             sources.append(_random_breakdowns(rate, shortest, longest, options if with_draws else {}))
-        elif name == _name(ScheduledBreakdowns):
+        elif name == _full_name(ScheduledBreakdowns):
             rows = items_of(options["breakdowns"])
             scheduled += len(rows)
             if scheduled > MAX_BREAKDOWNS:
                 raise ScenarioError(f"there are more than the limit of {MAX_BREAKDOWNS:,} breakdowns")
             sources.append(ScheduledBreakdowns((whole(a), whole(b), whole(c)) for a, b, c in map(items_of, rows)))
-        elif name not in (_name(flatland.EffectsGenerator), _name(flatland.RecordStepsEffectsGenerator)):
+        elif name not in (_full_name(flatland.EffectsGenerator), _full_name(flatland.RecordStepsEffectsGenerator)):
             raise ScenarioError(
                 f"it needs the effects generator {name!r:.120}, which is not on the allow-list: "
                 "only breakdowns that do not depend on the episode can be drawn beforehand"
@@ -131,6 +120,10 @@ def _effects(root: Any, with_draws: bool) -> list[BreakdownSource]:
         if not pending:
             return sources
     raise ScenarioError(f"it has more than the limit of {MAX_EFFECTS} effects generators")
+
+
+def _full_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
 
 
 def _random_breakdowns(rate: Any, shortest: Any, longest: Any, progress: dict[str, Any]) -> RandomBreakdowns:

@@ -17,7 +17,7 @@ from switchfl.bridge.kept_map import KeptMap
 from switchfl.scenario import Breakdown
 
 
-def stock_env(**options):
+def sparse_env(**options):
     return RailEnv(30, 30, sparse_rail_generator(max_num_cities=3), number_of_agents=5, random_seed=3, **options)
 
 
@@ -26,7 +26,7 @@ def stock_env(**options):
     [
         busy_rail_env,
         lambda: busy_rail_env(line_length=3),
-        lambda: stock_env(effects_generator=MalfunctionEffectsGenerator(breakdown_generator(0.2))),
+        lambda: sparse_env(effects_generator=MalfunctionEffectsGenerator(breakdown_generator(0.2))),
     ],
 )
 @pytest.mark.parametrize("used", [False, True])
@@ -73,7 +73,7 @@ def test_a_kept_map_draws_flatlands_own_timetables(options):
 
 @pytest.mark.parametrize("resets", [0, 1, 2])
 def test_an_env_with_the_stock_generator_keeps_its_map(resets):
-    rail_env = stock_env()
+    rail_env = sparse_env()
     for _ in range(resets):
         rail_env.reset()
     kept = KeptMap(rail_env)
@@ -100,7 +100,7 @@ def test_export_and_capture_are_inverse(scenario):
     ],
 )
 def test_what_cannot_be_reproduced_is_refused_by_name(options, cause):
-    rail_env = stock_env(**options)
+    rail_env = sparse_env(**options)
     rail_env.reset()
     for use in (Scenario.from_rail_env, ASyncSwitchEnv):
         with pytest.raises(ScenarioError, match=cause):
@@ -108,7 +108,7 @@ def test_what_cannot_be_reproduced_is_refused_by_name(options, cause):
 
 
 def test_an_env_that_is_not_freshly_reset_is_refused():
-    rail_env = stock_env()
+    rail_env = sparse_env()
     with pytest.raises(ScenarioError, match="reset"):
         Scenario.from_rail_env(rail_env)
     rail_env.reset()
