@@ -3,41 +3,25 @@
 import io
 import math
 import os
-from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..engine.state import UNREACHABLE
 from ..recording import Recording, Status
 from ..utils.files import write_atomically
 from . import colours
 from .colours import STATUS_COLOURS, STATUS_NAMES
+from .traces import Trace, Visit, points_of, route_of, traces_along, visits_by_train
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = ("png", "pdf", "svg")
 _SAME_WAY, _OTHER_WAY = "#7b8694", "#b0569c"
+_STANDING = (Status.WAITING_TO_DEPART, Status.HELD, Status.AT_STOP, Status.BROKEN_DOWN, Status.DEADLOCKED)
 _MOST_LABELS, _MOST_SWITCH_NAMES = 24, 28
 _LABEL_SIZE = np.array([0.04, 0.045])  # as shares of the axes
-
-Point = tuple[float, int]
-
-
-class Visit(NamedTuple):
-    node: int
-    entered: int
-    left: int
-
-
-class Trace(NamedTuple):
-    """One train's unbroken run along the route, as (tick, cells from the start)."""
-
-    train: int
-    same_way: bool
-    points: list[Point]
 
 
 def save_time_distance(recording: Recording, train: int, path: str | os.PathLike[str]) -> None:
@@ -76,66 +60,6 @@ def time_distance_figure(recording: Recording, train: int) -> "Figure":
     return figure
 
 
-def visits_by_train(recording: Recording) -> list[list[Visit]]:
-    """The nodes that each train was on, in order. Its target is the last, for no time at all."""
-    setup, visits = recording.scenario.setup, [list[Visit]() for _ in recording.scenario.trains]
-    ahead, last_exit = setup.track.nodes["ahead"], 0
-    for train, tick, node, exit, status in recording.sightings[["train", "tick", "node", "exit", "status"]].tolist():
-        own = visits[train]
-        if status == Status.ARRIVED:
-            node = int(ahead[own[-1].node, last_exit] if own else setup.trains["start"][train])
-        if node >= 0 and not (own and own[-1].node == node):
-            own[-1:] = [visit._replace(left=tick) for visit in own[-1:]]
-            own.append(Visit(node, tick, tick if status == Status.ARRIVED else recording.ticks))
-        last_exit = exit
-    return visits
-
-
-def route_of(recording: Recording, train: int, visits: list[Visit]) -> list[int]:
-    """The nodes that the train passed, and then the shortest way on to its target."""
-    setup, final = recording.scenario.setup, recording.at(recording.ticks)[train]
-    ahead, moves = setup.track.nodes["ahead"], setup.timetable.distances[setup.trains["target_table"][train]]
-    route = [visit.node for visit in visits] or [int(setup.trains["start"][train])]
-    if final["node"] >= 0 and ahead[route[-1], final["exit"]] >= 0:
-        route.append(int(ahead[route[-1], final["exit"]]))
-    while 0 < moves[route[-1]] < UNREACHABLE:
-        route.append(min((node for node in ahead[route[-1]].tolist() if node >= 0), key=moves.__getitem__))
-    return route
-
-
-def traces_along(recording: Recording, route: list[int], visits: list[list[Visit]]) -> list[Trace]:
-    """Every run of any train over cells of the route. A train that only crosses it makes a short one."""
-    nodes = recording.scenario.network.track.nodes
-    resources, places = nodes["resource"].tolist(), defaultdict(list)
-    for place, node in enumerate(route):
-        places[resources[node]].append(place)
-    traces = []
-    for train, own in enumerate(visits):
-        runs: list[list[tuple[Visit, int]]] = []
-        by_end: dict[int, list[tuple[Visit, int]]] = {}
-        for visit in own:
-            earlier, by_end = by_end, {}
-            for place in places.get(resources[visit.node], ()):
-                by_end[place] = earlier.pop(place - 1, []) or earlier.pop(place + 1, [])
-                if not by_end[place]:
-                    runs.append(by_end[place])
-                by_end[place].append((visit, place))
-        for run in runs:
-            same_way = run[-1][1] > run[0][1] or any(visit.node == route[place] for visit, place in run)
-            traces.append(Trace(train, same_way, _points(recording, train, run)))
-    return traces
-
-
-def _points(recording: Recording, train: int, run: list[tuple[Visit, int]]) -> list[Point]:
-    """A train that runs freely gives a slope. Any longer time in a cell is drawn as standing."""
-    ticks_per_cell, points = math.ceil(1 / recording.scenario.trains[train].speed), list[Point]()
-    for visit, place in run[:-1]:
-        points += [(visit.entered, place), (max(visit.left - ticks_per_cell, visit.entered), place)]
-    for visit, place in run[-1:]:
-        points += [(visit.entered, place), (visit.left, place)]
-    return points
-
-
 def _time_window(recording: Recording, train: int) -> tuple[float, float]:
     own, journey = recording.sightings[recording.sightings["train"] == train], recording.scenario.trains[train]
     first = min(max(journey.earliest_departure, 0), recording.ticks)
@@ -150,21 +74,21 @@ def _mark_route(axes: Any, recording: Recording, train: int, route: list[int]) -
     """A faint line for each switch, named where there is room, and the train's timetable."""
     network, journey = recording.scenario.network, recording.scenario.trains[train]
     names, named_at = {}, -math.inf
-    for place, node in enumerate(route):
+    for distance, node in enumerate(route):
         if (switch := network.track.nodes["switch"][node]) >= 0:
-            axes.axhline(place, color="#e6e9ed", linewidth=0.6, zorder=0)
-            if place - named_at >= len(route) / _MOST_SWITCH_NAMES:
-                names[place], named_at = network.switches[switch].name, place
+            axes.axhline(distance, color="#e6e9ed", linewidth=0.6, zorder=0)
+            if distance - named_at >= len(route) / _MOST_SWITCH_NAMES:
+                names[distance], named_at = network.switches[switch].name, distance
     side = axes.secondary_yaxis("right")
     side.set_ticks(list(names), list(names.values()), color=colours.FAINT_INK, fontsize=7)
     side.tick_params(length=0)
     side.spines["right"].set_visible(False)
-    places = {network.place_of(node): place for place, node in reversed(list(enumerate(route)))}
+    distances = {network.place_of(node): distance for distance, node in reversed(list(enumerate(route)))}
     departures, arrivals = [(journey.earliest_departure, 0)], [(journey.latest_arrival, len(route) - 1)]
     for stop in journey.stops:
-        for place in sorted(places[platform] for platform in stop.platforms if platform in places)[:1]:
-            departures.append((stop.earliest_departure, place))
-            arrivals.append((stop.latest_arrival, place))
+        for distance in sorted(distances[platform] for platform in stop.platforms if platform in distances)[:1]:
+            departures.append((stop.earliest_departure, distance))
+            arrivals.append((stop.latest_arrival, distance))
     for points, marker, label in ((departures, ">", "earliest departure"), (arrivals, "<", "latest arrival")):
         axes.plot(*np.transpose(points), marker, color=colours.INK, fillstyle="none", label=label, zorder=5)
 
@@ -183,9 +107,9 @@ def _label_trains(axes: Any, traces: list[Trace]) -> None:
     low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
     shown = []
     for trace in traces:
-        ticks, places = np.transpose(trace.points)
+        ticks, distances = np.transpose(trace.points)
         times = np.linspace(max(ticks[0], low[0]), min(ticks[-1], high[0]), 25)
-        shares = (np.transpose([times, np.interp(times, ticks, places)]) - low) / (high - low)
+        shares = (np.transpose([times, np.interp(times, ticks, distances)]) - low) / (high - low)
         shares = shares[(shares[:, 0] > _LABEL_SIZE[0]) & (shares[:, 0] < 1 - _LABEL_SIZE[0])]
         # A number sits on its line, and would hide a short one.
         if len(shares) and (length := np.ptp(shares, axis=0).sum()) > 2 * _LABEL_SIZE[0]:
@@ -204,7 +128,7 @@ def _label_trains(axes: Any, traces: list[Trace]) -> None:
 def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]) -> None:
     from matplotlib.collections import LineCollection
 
-    if points := _points(recording, train, [(visit, place) for place, visit in enumerate(visits)]):
+    if points := points_of(recording, train, [(visit, distance) for distance, visit in enumerate(visits)]):
         axes.plot(
             *np.transpose(points), color=STATUS_COLOURS[Status.MOVING], linewidth=2, label=f"train {train}", zorder=4
         )
@@ -212,10 +136,10 @@ def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]
     # A status at tick t tells how the train spent the time since t - 1. Every departure takes one tick.
     starts = own["tick"] - (own["status"] != Status.WAITING_TO_DEPART)
     ends = np.append(own["tick"][1:], recording.ticks + 1)
-    places = np.maximum(np.searchsorted([visit.entered for visit in visits], own["tick"], side="right") - 1, 0)
-    for status in (Status.WAITING_TO_DEPART, *colours.ON_MAP[1:]):
+    distances = np.maximum(np.searchsorted([visit.entered for visit in visits], own["tick"], side="right") - 1, 0)
+    for status in _STANDING:
         spells = [
-            [(starts[row], places[row]), (ends[row] - 1, places[row])]
+            [(starts[row], distances[row]), (ends[row] - 1, distances[row])]
             for row in np.flatnonzero((own["status"] == status) & (ends - 1 > starts))
         ]
         if spells:

@@ -13,7 +13,8 @@ from railways import E, W, classic, draw, tangle, train, turns
 from switchfl import ASyncSwitchEnv
 from switchfl.recording import Status
 from switchfl.render import MapPicture, animation, colours, save_gif, save_time_distance
-from switchfl.render.time_distance import route_of, time_distance_figure, traces_along, visits_by_train
+from switchfl.render.time_distance import time_distance_figure
+from switchfl.render.traces import route_of, traces_along, visits_by_train
 
 
 def pixels(image, colour):
@@ -78,8 +79,9 @@ def test_no_render_mode_warns():
 
 
 def test_the_renderer_is_imported_only_when_used():
-    code = "import sys, switchfl; sys.exit(bool({'switchfl.render', 'matplotlib', 'PIL'} & set(sys.modules)))"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    program = "import sys, switchfl; print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert modules & {"switchfl", "switchfl.render", "matplotlib", "PIL"} == {"switchfl"}
 
 
 def test_gif_has_a_frame_a_tick_at_the_asked_width_and_rate(tmp_path, monkeypatch):
