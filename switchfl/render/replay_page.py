@@ -21,6 +21,7 @@ def save_page(
     import jinja2
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "page"), autoescape=True)
+    templates.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": int}  # a train may hold numpy's integers
     page = templates.get_template("replay.html").render(
         title=title, remark=remark, recording=recording, outcome=recording.outcome, data=_page_data(recording)
     )
@@ -28,8 +29,9 @@ def save_page(
 
 
 def _page_data(recording: Recording) -> dict[str, Any]:
-    scenario, layout, decisions = recording.scenario, Layout(recording.scenario), recording.decisions
-    nodes, rail_nodes, rail_exits = layout.nodes, *layout.rails()
+    layout = Layout(recording.scenario)
+    nodes = layout.nodes[["row", "column", "heading", "switch", "exits", "ahead"]]
+    rail_nodes, rail_exits = layout.rails()
     return {
         "ticks": recording.ticks,
         "bounds": [*layout.corner.tolist(), *layout.size.tolist()],
@@ -39,12 +41,12 @@ def _page_data(recording: Recording) -> dict[str, Any]:
             {
                 "start": train.start[:2],
                 "target": min(train.targets)[:2],
-                "departure": int(train.earliest_departure),
-                "arrival": int(train.latest_arrival),
+                "departure": train.earliest_departure,
+                "arrival": train.latest_arrival,
                 "speed": f"{float(train.speed):.2g}",
                 "stops": [min(stop.platforms)[:2] for stop in train.stops],
             }
-            for train in scenario.trains
+            for train in recording.scenario.trains
         ],
         "stuck": {handle: train._asdict() for handle, train in recording.stuck.items()},
         "deadlocks": [deadlock._asdict() for deadlock in recording.deadlocks],
@@ -62,15 +64,16 @@ def _page_data(recording: Recording) -> dict[str, Any]:
             name.lower(): value for name, value in vars(colours).items() if name.isupper() and type(value) is str
         },
         "tables": {
-            "nodes": _packed(
-                {name: nodes[name] for name in ("row", "column", "heading", "switch", "exits", "ahead")}
-                | {"side": layout.out_sides}
-            ),
+            "nodes": _packed({**_columns(nodes), "side": layout.out_sides}),
             "rails": _packed({"node": rail_nodes, "exit": rail_exits}),
-            "sightings": _packed({name: recording.sightings[name] for name in recording.sightings.dtype.names or ()}),
-            "decisions": _packed({name: decisions[name] for name in decisions.dtype.names or ()}),
+            "sightings": _packed(_columns(recording.sightings)),
+            "decisions": _packed(_columns(recording.decisions)),
         },
     }
+
+
+def _columns(records: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: records[name] for name in records.dtype.names or ()}
 
 
 def _packed(columns: dict[str, np.ndarray]) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 const X_STEP = [0, 1, 0, -1];
 const Y_STEP = [-1, 0, 1, 0];
 const MAX_CELL_PIXELS = 120;
+const CHOSEN_COLOUR = "#b0569c";
 
 /** The quadratic curve through a node's cell, as start, control and end point. It matches `layout.py`. */
 function curveOf(node, exit) {
@@ -162,9 +163,9 @@ class MapView {
     for (let [row, end] = rowsOf(sightings, train); row < end; row++) {
       if (sightings.node[row] >= 0) addCurve(path, sightings.node[row], sightings.exit[row]);
     }
-    this.stroke(pen, path, "#b0569c38", 0.7, 8);
+    this.stroke(pen, path, `${CHOSEN_COLOUR}38`, 0.7, 8);
     const half = Math.max(0.6, 6 / this.scale);
-    this.stroke(pen, squares([journey.start, ...journey.stops, journey.target], half), "#b0569c", 0.06, 1.5);
+    this.stroke(pen, squares([journey.start, ...journey.stops, journey.target], half), CHOSEN_COLOUR, 0.06, 1.5);
     pen.save();
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     Object.assign(pen, { font: "12px system-ui, sans-serif", textAlign: "center", textBaseline: "bottom" });
@@ -206,7 +207,7 @@ class MapView {
     pen.arc(x, y, radius, place.angle + 0.87, place.angle - 0.87);
     pen.lineTo(x + 1.55 * radius * Math.cos(place.angle), y + 1.55 * radius * Math.sin(place.angle));
     pen.closePath();
-    pen.strokeStyle = isChosen ? "#b0569c" : data.colours.paper;
+    pen.strokeStyle = isChosen ? CHOSEN_COLOUR : data.colours.paper;
     pen.lineWidth = isChosen ? 7 : Math.min(radius / 3, 2.5);
     pen.stroke();
     pen.fillStyle = data.statuses[status].colour;

@@ -129,6 +129,12 @@ def test_names_stay_text(show):
     expect(page.locator("img")).to_have_count(0)
 
 
+def test_a_train_may_be_given_in_numpys_integers(show):
+    start, target, times = np.array([0, 1, E]), np.array([0, 3]), np.array([2, 40])
+    page = show(recorded(draw("╶──╴", train(tuple(start), tuple(target), *times))), "#train=0")
+    expect(page.locator("#journey")).to_contain_text("(0, 1) → (0, 3) at speed 1May depart at tick 2, due at tick 40")
+
+
 def test_a_million_decisions_make_a_small_page(show, tmp_path):
     trains = [train((row, 1, E), (row, 4), due=2400) for row in range(0, 850, 2)]
     recording = recorded(draw("╶─┭──╴\n  ╵\n" * 425, *trains, horizon=2400), router="hold")
