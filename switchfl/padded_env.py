@@ -12,11 +12,13 @@ from .switch_env import ASyncSwitchEnv
 PADDED_STOP = 8
 """A double slip has eight rail actions, and no switch has more."""
 _PORTS = 4
+_COMPILED_SPACES = (CompiledObserver.observation_space, StandardObserver.observation_space)
 
 
 def padded_observation_space(env: ASyncSwitchEnv) -> spaces.Box:
-    """The observer's own space if it is compiled, or else room for the longest flattened observation."""
-    if isinstance(env.observer, CompiledObserver):
+    """The vector of a compiled observer, or else room for the longest flattened observation."""
+    # A subclass that declares a space of its own need not fit the compiled vector.
+    if isinstance(env.observer, CompiledObserver) and type(env.observer).observation_space in _COMPILED_SPACES:
         return env.observer.space()
     size = max(map(spaces.flatdim, env.observation_spaces.values()), default=0)
     return spaces.Box(-np.inf, np.inf, (size,), np.float32)
@@ -69,8 +71,8 @@ class PaddedSwitchEnv(BaseWrapper):  # type: ignore[type-arg]
         return {agent: _without_mask(info) for agent, info in self.env.infos.items()}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        observation = self.observe(self.env.agent_selection) if observe else None
         _, reward, terminated, truncated, info = self.env.last(False)
+        observation = self.observe(self.env.agent_selection) if observe else None
         return observation, reward, terminated, truncated, _without_mask(info)
 
     def step(self, action: Any) -> None:

@@ -19,8 +19,19 @@ class PortSides(Observer):
         return np.array(env.switch(switch).ports), {}
 
 
+class StandardAndClock(StandardObserver):
+    def observation_space(self, env, switch):
+        return spaces.Box(-1, env.scenario.horizon, (super().observation_space(env, switch).shape[0] + 1,), np.int64)
+
+    def observe(self, env, switch):
+        observation, info = super().observe(env, switch)
+        return np.append(observation, env.tick), info
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("observer", [StandardObserver(), DistanceObserver(), PortSides()], ids=type)
+@pytest.mark.parametrize(
+    "observer", [StandardObserver(), DistanceObserver(), PortSides(), StandardAndClock()], ids=type
+)
 def test_it_is_a_pettingzoo_env_with_one_pair_of_spaces(observer):
     env = PaddedSwitchEnv(ASyncSwitchEnv(railways.classic()[0], observer))
     assert len({len(switch.ports) for switch in env.switches}) == 2
@@ -51,6 +62,11 @@ def test_a_padding_action_is_not_taken_for_stop():
     assert env.switch(env.agent_selection).stop_action == 4
     with pytest.raises(ValueError, match="cannot take action 4"):
         env.step(4)
+
+
+def test_last_before_a_reset_asks_for_one():
+    with pytest.raises(RuntimeError, match="reset"):
+        PaddedSwitchEnv(ASyncSwitchEnv(railways.classic()[0])).last()
 
 
 def test_tianshou_collects_whole_episodes():
