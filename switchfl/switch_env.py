@@ -128,6 +128,8 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         if seed is not None and not isinstance(self._source, Scenario):
             self._seeds = np.random.default_rng(seed)
         scenario = (options or {}).get("scenario") or self._draw(seed)
+        if not isinstance(scenario, Scenario):
+            raise TypeError(f"the option scenario must be a Scenario, not {type(scenario).__name__}")
         if scenario.network is not self.network:
             raise ValueError("the scenario is on another map, whose switches are not this env's agents")
         if scenario is not self.scenario:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..scenario import Place, Scenario
+from ..scenario import Breakdown, Place, Scenario
 from ..utils import flatland_compat as flatland
 from .breakdowns import ScheduledBreakdowns
 
@@ -34,6 +34,8 @@ def to_rail_env(scenario: Scenario, breakdowns: ScheduledBreakdowns | None = Non
 
 
 class _Generators:
+    """Line and timetable generators that give the scenario's trains."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.trains, self.horizon = scenario.trains, scenario.horizon
 
@@ -46,9 +48,7 @@ class _Generators:
         }
         return flatland.Line(waypoints, [train.speed for train in self.trains])
 
-    def timetable(
-        self, agents: list[flatland.EnvAgent], distances: flatland.DistanceMap, *_: Any
-    ) -> flatland.Timetable:
+    def timetable(self, agents: list[flatland.EnvAgent], *_: Any) -> flatland.Timetable:
         # A line can name only one target cell, in every heading. This is our next sight of the agents.
         for agent, train in zip(agents, self.trains, strict=True):
             agent.targets = {((row, column), heading) for row, column, heading in train.targets}
@@ -70,7 +70,7 @@ class Mirror:
     """A stock `RailEnv` that follows an episode by replaying its actions. It learns of no breakdown early."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._pending = list(reversed(scenario.breakdowns))
+        self._pending = [Breakdown(*breakdown) for breakdown in reversed(scenario.breakdowns)]
         self._breakdowns = ScheduledBreakdowns()
         self.env = to_rail_env(scenario, self._breakdowns)
 

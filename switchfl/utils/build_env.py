@@ -36,6 +36,10 @@ def build_rail_env(
     check_size(num_trains)
     if max_num_cities < 2:
         raise ScenarioError(f"trains run between cities, so at least 2 cities are needed, not {max_num_cities}")
+    if max_rails_between_cities < 1:
+        raise ScenarioError(f"max_rails_between_cities must be at least 1, not {max_rails_between_cities}")
+    if line_length < 2:
+        raise ScenarioError(f"line_length counts the start and the target, so it must be at least 2, not {line_length}")
     seed = secrets.randbits(32) if seed is None else operator.index(seed)
     rng = np.random.RandomState(seed)
     generator = flatland.SparseRailGen(

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import os
 import pickle
 import random
@@ -28,7 +29,8 @@ def test_the_published_figures_arise_from_the_rules():
     assert len(env.possible_agents) == 26
     env.reset(seed=0)
     assert env.scenario == classic()[0]
-    decisions = play(env := ASyncSwitchEnv(classic()[0]), shortest_path_policy)
+    env = ASyncSwitchEnv(classic()[0])
+    decisions = play(env, shortest_path_policy)
     outcome = env.simulation.outcome()
     assert (outcome.delivered, outcome.ticks, outcome.delay) == (6, 93, -139)
     assert (len(decisions), len({decision.switch for decision in decisions})) == (53, 22)
@@ -145,6 +147,12 @@ def test_a_custom_observer_sees_a_current_rail_env_with_no_future_breakdown():
         assert known == [each for each in env.scenario.breakdowns if each.tick <= env.tick]
 
 
+def test_breakdowns_given_as_plain_tuples_reach_the_rail_env():
+    env = ASyncSwitchEnv(dataclasses.replace(classic()[0], breakdowns=[(1, 2, 500)]))
+    env.reset()
+    assert [agent.handle for agent in env.rail_env.agents if agent.malfunction_handler.in_malfunction] == [2]
+
+
 def trace(env, seed):
     return [(env.agent_selection, env.last()[0].tolist(), env.last()[1], action) for action in turns(env, seed)]
 
@@ -206,6 +214,8 @@ def test_a_bad_action_names_its_cause_and_changes_nothing(action, cause):
         ({"height": 10, "width": 10}, "too small"),
         ({"num_trains": 0}, "no trains"),
         ({"max_num_cities": 1}, "at least 2 cities"),
+        ({"max_rails_between_cities": 0}, "max_rails_between_cities must be at least 1"),
+        ({"line_length": 1}, "line_length .* at least 2"),
         ({"width": 10**6}, "each side"),
     ],
 )
@@ -228,6 +238,8 @@ def test_other_mistakes_are_named():
             ASyncSwitchEnv(classic()[0], **{name: mistake})
     with pytest.raises(ValueError, match="another map"):
         ASyncSwitchEnv(classic()[0]).reset(options={"scenario": busy(0)})
+    with pytest.raises(TypeError, match="must be a Scenario, not str"):
+        ASyncSwitchEnv(classic()[0]).reset(options={"scenario": "map.pkl"})
 
 
 def test_the_package_loads_no_heavy_library_and_runs_without_the_compiler(tmp_path):
