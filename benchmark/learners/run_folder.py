@@ -20,7 +20,7 @@ from .checkpoint import BEST, Arrays, Checkpoint, Training
 STATE, CSV, PLOT = "state.safetensors", "curves.csv", "curves.png"
 
 
-class Progress(NamedTuple):
+class Snapshot(NamedTuple):
     """How far a run has come. The budget in `best` is that of the whole run."""
 
     state: Arrays
@@ -52,9 +52,11 @@ class RunFolder:
     def say(self, line: str) -> None:
         tqdm.write(line, file=sys.stderr)
 
-    def load(self) -> Progress | None:
-        """The saved progress, or None if the run is new. Another run's files are refused, and left alone."""
-        advice = "set another output=" + f", with warm_start={self.path} to go on from its best" * self._has(BEST)
+    def load(self) -> Snapshot | None:
+        """The saved snapshot, or None if the run is new. Another run's files are refused, and left alone."""
+        advice = "set another output="
+        if self._has(BEST):
+            advice += f", with warm_start={self.path} to go on from its best"
         if not self._has(STATE):
             if found := [name for name in (BEST, CSV, PLOT) if self._has(name)]:
                 raise UserError(f"{self.path} holds {found[0]} but no {STATE} to resume from; {advice}")
@@ -70,21 +72,21 @@ class RunFolder:
         if not columns:
             raise UserError(f"{saved.source} holds weights, not the state of a run; {advice}")
         self.say(f"resuming {self.path} after iteration {saved.training.budget.iterations}")
-        return Progress(state, Checkpoint(best, saved.training), curves.as_rows(columns))
+        return Snapshot(state, Checkpoint(best, saved.training), curves.as_rows(columns))
 
-    def save(self, progress: Progress) -> None:
-        parts = {"state/": progress.state, "best/": progress.best.arrays, "curves/": curves.as_columns(progress.rows)}
+    def save(self, snapshot: Snapshot) -> None:
+        parts = {"state/": snapshot.state, "best/": snapshot.best.arrays, "curves/": curves.as_columns(snapshot.rows)}
         arrays = {part + name: array for part, named in parts.items() for name, array in named.items()}
         try:
-            Checkpoint(arrays, progress.best.training).save(self.path / STATE)
-            progress.best.save(self.path / BEST)
-            write_atomically(self.path / CSV, curves.as_csv(progress.rows))
+            Checkpoint(arrays, snapshot.best.training).save(self.path / STATE)
+            snapshot.best.save(self.path / BEST)
+            write_atomically(self.path / CSV, curves.as_csv(snapshot.rows))
         except OSError as error:
             raise UserError(f"cannot save in {self.path}: {error.strerror}; the same command resumes") from None
 
-    def plot(self, progress: Progress) -> None:
+    def plot(self, snapshot: Snapshot) -> None:
         title = f"{self.plan.learner} on {self.plan.suite}, seed {self.plan.seed}"
-        write_atomically(self.path / PLOT, curves.as_png(progress.rows, title, progress.best.training.iteration))
+        write_atomically(self.path / PLOT, curves.as_png(snapshot.rows, title, snapshot.best.training.iteration))
 
     def _has(self, name: str) -> bool:
         return (self.path / name).exists()

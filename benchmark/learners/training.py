@@ -13,7 +13,7 @@ from ..progress import progress_bar
 from .checkpoint import Budget, Checkpoint, Training
 from .curves import Row
 from .learner import Learner
-from .run_folder import Progress, RunFolder
+from .run_folder import RunFolder, Snapshot
 
 
 def train(
@@ -34,7 +34,7 @@ def train(
         return _Sitting(learner, validation, run, minutes).train(save_seconds)
 
 
-def validation_figures(outcomes: np.recarray) -> dict[str, float]:
+def _validation_figures(outcomes: np.recarray) -> dict[str, float]:
     """Means over episodes; `delivered` and `deadlocked` are shares of each episode's trains."""
     shares = {name: float(np.mean(outcomes[name] / outcomes["trains"])) for name in ("delivered", "deadlocked")}
     return shares | {"score": float(np.mean(outcomes["score"]))}
@@ -44,19 +44,20 @@ class _Sitting:
     """One unbroken stretch of a run."""
 
     def __init__(self, learner: Learner, validation: Sequence[Scenario], run: RunFolder, minutes: float | None) -> None:
-        self.learner, self.scenarios, self.run, self.plan = learner, validation, run, run.plan
+        self.learner, self.validation, self.run, self.plan = learner, validation, run, run.plan
         self.seconds = np.inf if minutes is None else 60 * minutes
         self.rows: list[Row] = []
         self.best: Checkpoint | None = None
-        self.earlier = Budget()
-        if saved := run.load():
+        self.earlier, saved = Budget(), run.load()
+        self.resumed = saved is not None
+        if saved:
             learner.restore(saved.state)
             self.rows, self.best, self.earlier = saved.rows, saved.best, saved.best.training.budget
         self.iteration = self.earlier.iterations
-        self.started = time.process_time(), time.monotonic()
+        self.cpu_at_start, self.wall_at_start = time.process_time(), time.monotonic()
 
     def train(self, save_seconds: float) -> Checkpoint:
-        if not self.rows:
+        if not self.resumed:
             self._record({}, validate=True)
         saved_at, total = time.monotonic(), self.plan.iterations
         with progress_bar(self.plan.learner, total or 0, "iteration", self.iteration) as bar:
@@ -68,11 +69,11 @@ class _Sitting:
                 self._record(figures, validate=self.iteration % self.plan.validate_every == 0)
                 bar.update()
                 if time.monotonic() - saved_at >= save_seconds:
-                    self.run.save(self._progress())
+                    self.run.save(self._snapshot())
                     saved_at = time.monotonic()
         if "validation_delivered" not in self.rows[-1]:
             self._validate()
-        ended = self._progress()
+        ended = self._snapshot()
         self.run.save(ended)
         self.run.plot(ended)
         return ended.best
@@ -92,7 +93,7 @@ class _Sitting:
         weights = {name: np.array(array) for name, array in self.learner.weights().items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise UserError(f"training diverged by iteration {self.iteration}: some weights are not finite")
-        figures = validation_figures(self.learner.play(self.scenarios))
+        figures = _validation_figures(self.learner.play(self.validation))
         self.rows[-1] |= {f"validation_{name}": value for name, value in figures.items()}
         improved = self.best is None or _rank(figures) > _rank(self.best.training.validation)
         if improved:
@@ -100,22 +101,22 @@ class _Sitting:
             self.best = Checkpoint(weights, reached)
         self.run.say(
             f"iteration {self.iteration}: {figures['delivered']:.1%} delivered, {figures['deadlocked']:.1%} deadlocked,"
-            f" score {figures['score']:.3f}{' (best)' * improved}"
+            f" score {figures['score']:.3f}{' (best)' if improved else ''}"
         )
 
     def _budget(self) -> Budget:
         return Budget(
             iterations=self.iteration,
-            cpu_seconds=self.earlier.cpu_seconds + time.process_time() - self.started[0],
-            wall_seconds=self.earlier.wall_seconds + time.monotonic() - self.started[1],
+            cpu_seconds=self.earlier.cpu_seconds + time.process_time() - self.cpu_at_start,
+            wall_seconds=self.earlier.wall_seconds + time.monotonic() - self.wall_at_start,
         )
 
-    def _progress(self) -> Progress:
+    def _snapshot(self) -> Snapshot:
         assert self.best is not None
         # Running a finished command again must not add to its budget.
-        budget = self.earlier if 0 < self.iteration == self.earlier.iterations else self._budget()
+        budget = self.earlier if self.resumed and self.iteration == self.earlier.iterations else self._budget()
         best = Checkpoint(self.best.arrays, self.best.training.model_copy(update={"budget": budget}))
-        return Progress(self.learner.state(), best, self.rows)
+        return Snapshot(self.learner.state(), best, self.rows)
 
 
 def _rank(figures: dict[str, float]) -> tuple[float, float]:

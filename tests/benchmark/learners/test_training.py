@@ -125,12 +125,13 @@ def test_a_full_disk_is_named_and_loses_nothing_saved(tmp_path):
     assert result(tmp_path / "full") == result(tmp_path / "whole")
 
 
-def test_running_again_mends_the_derived_files_and_adds_no_budget(tmp_path):
-    train(tmp_path)
+@pytest.mark.parametrize("iterations", [0, 20])
+def test_running_again_mends_the_derived_files_and_adds_no_budget(tmp_path, iterations):
+    train(tmp_path, iterations=iterations)
     before = contents(tmp_path)
     (tmp_path / "best.safetensors").write_bytes(b"damaged")
     (tmp_path / "curves.csv").unlink()
-    train(tmp_path)
+    train(tmp_path, iterations=iterations)
     assert contents(tmp_path) == before
 
 
