@@ -14,16 +14,14 @@ from switchfl.lookahead import LookaheadObserver
 from ..cli import UserError
 from ..documents import one_line, validated
 from ..learners.checkpoint import Arrays
-from ..learners.evolved import first_weights
-from ..learners.learner import Course, Learner
-from ..routers.exit_scorer import exit_scorer, scorer_weights
+from ..learners.learner import Course, Learner, Share
+from ..learners.scorer_start import first_weights
+from ..routers.exit_scorer import exit_scorer
 from ..torchrl import GROUP, Rewards
 from .algorithms import SemiMdpIppoConfig, SemiMdpIqlConfig, SemiMdpMappoConfig
 from .defaults import experiment_config
 from .scorer_model import ExitScorerConfig, ExitScorerModel
 from .stepped import CourseTask, SteppedExperiment, isolated
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _BenchMarlLearner(Learner):
@@ -34,6 +32,7 @@ class _BenchMarlLearner(Learner):
     """
 
     observer = LookaheadObserver()
+    _starts_preset = True
 
     def _build(
         self, algorithm: Any, model: ExitScorerConfig, critic: MlpConfig | None, rewards: Any, **settings: Any
@@ -43,10 +42,8 @@ class _BenchMarlLearner(Learner):
             torch.zeros(1, device=course.device).item()
         except (RuntimeError, AssertionError) as error:  # torch asserts that it was built for the device
             raise UserError(f"torch cannot use the device {course.device!r}: {one_line(error, 120)}") from None
-        if course.warm_start:
-            course.warm_start.check_observer(self.observer)
         rng = np.random.default_rng(course.seed)
-        start = scorer_weights(course.warm_start) if course.warm_start else self._first_weights(model.units, rng)
+        start = first_weights(course.warm_start, model.units, rng, self._starts_preset)
         paid = validated(Rewards, rewards, "learner.rewards")
         algorithm.bootstrap_truncation = paid.truncation_penalty == 0
         task = CourseTask(course, paid, state=algorithm.has_centralized_critic())
@@ -58,10 +55,6 @@ class _BenchMarlLearner(Learner):
         self._scorer = next(module for module in policy.modules() if isinstance(module, ExitScorerModel))
         self._scorer.load_weights(start)
         self.experiment.collector.update_policy_weights_()
-
-    def _first_weights(self, units: int, rng: np.random.Generator) -> Arrays:
-        """The hand-set weights that `evolved` starts from."""
-        return first_weights(units, rng)
 
     def _iterate(self, rng: np.random.Generator, learning_rates: dict[str, float]) -> dict[str, float]:
         for loss, rate in learning_rates.items():
@@ -128,6 +121,8 @@ class Mappo(Ippo):
 
 
 class Iql(_BenchMarlLearner):
+    _starts_preset = False  # Preset scores are no Q-values, so every action starts out equal.
+
     def __init__(
         self,
         course: Course,
@@ -163,11 +158,6 @@ class Iql(_BenchMarlLearner):
             off_policy_train_batch_size=minibatch,
             off_policy_memory_size=memory,
         )
-
-    def _first_weights(self, units: int, rng: np.random.Generator) -> Arrays:
-        """Hand-set scores are no Q-values, so every action starts out equal."""
-        weights = first_weights(units, rng)
-        return weights | {"bypass": np.zeros_like(weights["bypass"])}
 
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
         return self._iterate(rng, {"loss": self._learning_rate * (1 - progress)})

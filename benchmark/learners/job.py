@@ -1,22 +1,20 @@
 """One training run, from the options of `conf/train.yaml` to a checkpoint."""
 
 import hashlib
-import inspect
 import json
-import pkgutil
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pydantic
 from pydantic import Field
 
 from switchfl.threads import thread_count
 
-from ..cli import UserError
-from ..documents import Document, Name, one_line, validated
+from ..documents import Document, Name
 from ..suites import load_suite
 from .checkpoint import Checkpoint, Training, feature_names, find
-from .learner import Course, Learner
+from .learner import Course
+from .loading import load_learner
 from .training import train
 
 MAX_SCENARIOS = 100_000
@@ -50,7 +48,7 @@ class Trained(NamedTuple):
 def run_job(options: TrainOptions) -> Trained:
     """Train in a folder under `options.output` that is named after the plan, so that the same options resume."""
     suite = load_suite(options.suite).select(options.tasks)
-    name, make_learner, settings = _find_learner(options.learner)
+    name, make_learner, settings = load_learner(options.learner)
     warm_start = None if options.warm_start is None else Checkpoint.load(find(options.warm_start))
     threads = thread_count(options.threads, MAX_SCENARIOS)
     tasks = {task: suite.training_scenarios(task, range(options.training_scenarios), threads) for task in suite.tasks}
@@ -70,37 +68,10 @@ def run_job(options: TrainOptions) -> Trained:
         warm_start=warm_start.training if warm_start else None,
         **options.model_dump(include=_PLANNED),
     )
-    suite_word = "".join(letter if letter.isalnum() else "_" for letter in suite.name[:40])
+    suite_word = re.sub(r"\W", "_", suite.name[:40])
     folder = Path(options.output).expanduser() / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
     return Trained(folder, train(learner, validation, plan, folder, options.minutes, options.save_seconds).training)
 
 
 def _digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _find_learner(config: dict[str, Any]) -> tuple[str, type[Learner], dict[str, Any]]:
-    """The learner's name and class, and its settings, checked against the annotations of its `__init__`."""
-    settings = dict(config)
-    name, target = str(settings.pop("name", "")), settings.pop("_target_", None)
-    if not name.isidentifier() or not target:
-        raise UserError("a learner needs a `_target_`, and a `name` of letters, digits and underscores")
-    try:
-        found = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"learner {name}: cannot import {target}: {one_line(error)}") from None
-    if not (isinstance(found, type) and issubclass(found, Learner)):
-        raise UserError(f"learner {name}: {target} is no subclass of {Learner.__module__}.Learner")
-    _, *parameters = inspect.signature(found, eval_str=True).parameters.values()
-    named = [each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
-    fields: dict[str, Any] = {
-        each.name: (
-            Any if each.annotation is each.empty else each.annotation,
-            ... if each.default is each.empty else each.default,
-        )
-        for each in named
-    }
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-    unchecked = {key: settings.pop(key) for key in list(settings) if takes_any and key not in fields}
-    checked = validated(pydantic.create_model(name, __base__=Document, **fields), settings, f"learner {name}")
-    return name, found, checked.model_dump(mode="json") | unchecked

@@ -3,14 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from switchfl import Scenario, rollout
 from switchfl.compiled_router import CompiledRouter
 from switchfl.observer import CompiledObserver
 
+from ..cli import UserError
 from .checkpoint import Arrays, Checkpoint
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,11 @@ class Course:
     @property
     def scenarios(self) -> list[Scenario]:
         return [scenario for scenarios in self.tasks.values() for scenario in scenarios]
+
+    def require_cpu(self, learner: str) -> None:
+        """For a learner that plays inside the compiled engine."""
+        if self.device != "cpu":
+            raise UserError(f"{learner} runs on the CPU, not on {self.device!r}")
 
 
 class Learner(ABC):

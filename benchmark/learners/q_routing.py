@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from switchfl import Scenario, rollout
 from switchfl.compiled import Shelf
@@ -25,13 +25,11 @@ from ..routers.q_routing import (
     switch_tables,
 )
 from .checkpoint import Arrays, Checkpoint
-from .learner import Course, Learner
+from .learner import Course, Learner, Share
 from .q_updates import OPEN_CHOICE, SETTINGS, Lesson, learn
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Ticks = Annotated[float, Field(ge=0)]
-
 _FIRST_VALUE_BY_COST = np.array([0.0, -2.0, -10.0])
+_COUNTS = ("tries", "visits")  # of a row; they set the size of its updates, and a router has no use for them
 
 
 class QRoutingLearner(Learner):
@@ -45,17 +43,16 @@ class QRoutingLearner(Learner):
         trains_per_task: Annotated[int, Field(ge=1, le=10**7)] = 3000,
         shared_phase: Share = 0.075,
         gamma: Share = 0.98,
-        stop_penalty: Ticks = 0.0,
-        most_ticks_lost: Ticks = 30.0,
-        deadlock_penalty: Ticks = 100.0,
+        stop_penalty: NonNegativeFloat = 0.0,
+        most_ticks_lost: NonNegativeFloat = 30.0,
+        deadlock_penalty: NonNegativeFloat = 100.0,
         exploration: Share = 0.3,
         value_rate: Share = 0.002,
         action_rate: Share = 0.0005,
-        prior_tries: Ticks = 200.0,
+        prior_tries: NonNegativeFloat = 200.0,
     ) -> None:
         super().__init__(course)
-        if course.device != "cpu":
-            raise UserError(f"q_routing runs on the CPU, not on {course.device!r}")
+        course.require_cpu("q_routing")
         for task, scenarios in course.tasks.items():
             if len({scenario.network for scenario in scenarios}) > 1:
                 raise UserError(f"q_routing learns on fixed maps, but task {task} has no map_seed; try suite=networks")
@@ -75,6 +72,8 @@ class QRoutingLearner(Learner):
 
     def _start_from(self, checkpoint: Checkpoint) -> None:
         """Only the switches' own tables go on learning."""
+        if "shared" not in checkpoint.arrays:
+            raise UserError(f"{checkpoint.source} is from {checkpoint.training.learner!r:.60}, which has no tables")
         checkpoint.check_observer(self.observer)
         self.shared = shared_table(checkpoint.array("shared", self.shared.rows["values"].shape))
         for name, network in self.networks.items():
@@ -111,7 +110,7 @@ class QRoutingLearner(Learner):
         return outcomes.view(np.recarray)
 
     def weights(self) -> Arrays:
-        return {name: array for name, array in self.state().items() if not name.endswith(("tries", "visits"))}
+        return {name: array for name, array in self.state().items() if not name.endswith(_COUNTS)}
 
     def state(self) -> Arrays:
         shared = self.shared.rows
@@ -120,7 +119,7 @@ class QRoutingLearner(Learner):
             rows = tables.rows.reshape(-1, len(shared))
             changed = (rows["values"] != shared["values"]).any(-1) | rows["tries"].any(-1) | (rows["visits"] > 0)
             numbers = state[f"{name}/rows"] = np.flatnonzero(changed).astype(np.int32)
-            state |= {f"{name}/{field}": tables.rows[field][numbers] for field in ("values", "tries", "visits")}
+            state |= {f"{name}/{field}": tables.rows[field][numbers] for field in ("values", *_COUNTS)}
         return state
 
     def restore(self, state: Arrays) -> None:
@@ -129,7 +128,7 @@ class QRoutingLearner(Learner):
         for name, network in self.networks.items():
             if f"{name}/rows" in state:
                 self.maps[name] = switch_tables(network, self.shared)
-                for field in "values", "tries", "visits":
+                for field in "values", *_COUNTS:
                     self.maps[name].rows[field][state[f"{name}/rows"]] = state[f"{name}/{field}"]
 
 

@@ -10,7 +10,7 @@ learner:
     stop_penalty: 15.0
     deadlock_penalty: 3.0
   worlds: 256
-  steps: 128 # decisions in each world and iteration
+  steps: 128 # choices in each world and iteration
   updates: 48 # in each iteration
   minibatch: 512
   memory: 400000 # transitions

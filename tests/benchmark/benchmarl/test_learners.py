@@ -1,4 +1,3 @@
-import pkgutil
 import random
 import subprocess
 import sys
@@ -11,10 +10,12 @@ from omegaconf import OmegaConf
 from railways import busy, classic
 
 from switchfl import rollout
+from switchfl.engine.state import STOP
 from switchfl.lookahead import SHARED, Exit
 from switchfl_benchmark.cli import UserError, main
-from switchfl_benchmark.learners.checkpoint import Checkpoint
+from switchfl_benchmark.learners.checkpoint import Checkpoint, find
 from switchfl_benchmark.learners.learner import Course
+from switchfl_benchmark.learners.loading import load_learner
 from switchfl_benchmark.routers.exit_scorer import exit_scorer, trained_scorer
 from switchfl_benchmark.suites import load_suite
 from switchfl_benchmark.torchrl import GROUP, BatchedSwitchEnv, PolicyRouter
@@ -25,9 +26,8 @@ SMALL = {"worlds": 8, "steps": 32, "minibatch": 128}
 
 def learner(name, seed=0, device="cpu", warm_start=None, **changes):
     with initialize_config_module("switchfl_conf", version_base="1.3"):
-        settings = OmegaConf.to_container(compose("train", [f"learner={name}"]).learner)
-    make = pkgutil.resolve_name(settings.pop("_target_"))
-    assert settings.pop("name") == name
+        found, make, settings = load_learner(OmegaConf.to_container(compose("train", [f"learner={name}"]).learner))
+    assert found == name
     small = SMALL | ({"updates": 4, "memory": 1000} if name == "iql" else {})
     course = Course({"demo": classic()}, seed=seed, device=device, warm_start=warm_start)
     return make(course, **settings | small | changes)
@@ -40,17 +40,13 @@ def trained(name, steps=2, **options):
     return each
 
 
-def same(first, second):
-    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_training_follows_its_seed_and_leaves_the_global_ones(name):
     states = torch.get_rng_state(), random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     first = trained(name)
     assert torch.equal(states[0], torch.get_rng_state())
     assert states[1:] == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
-    assert same(first.state(), trained(name).state())
+    np.testing.assert_equal(first.state(), trained(name).state())
     assert not np.array_equal(first.weights()["bypass"], trained(name, seed=1).weights()["bypass"])
 
 
@@ -58,7 +54,8 @@ def test_training_follows_its_seed_and_leaves_the_global_ones(name):
 def test_a_restored_learner_acts_and_learns_on_from_the_saved_state(name):
     saved, resumed = trained(name), learner(name)
     resumed.restore(saved.state())
-    assert same(resumed.state(), saved.state()) and same(resumed.weights(), saved.weights())
+    np.testing.assert_equal(resumed.state(), saved.state())
+    np.testing.assert_equal(resumed.weights(), saved.weights())
     resumed.step(np.random.default_rng(2), 0.5)
     counts = [key for key, count in saved.state().items() if key.endswith(".step") and count]
     assert counts and all(resumed.state()[key] > saved.state()[key] for key in counts)
@@ -76,12 +73,10 @@ def test_the_compiled_router_acts_as_the_torch_policy_does(name):
         actions = router.batch(now[GROUP, "observation"][:, 0].numpy(), now[GROUP, "action_mask"][:, 0].numpy())
         return now.set((GROUP, "action"), torch.tensor(actions)[:, None])
 
-    episode, (compiled,) = (
-        env.rollout(10_000, policy, trust_policy=True),
-        rollout(busy(0), exit_scorer(weights), departures="signalled"),
-    )
+    episode = env.rollout(10_000, policy, trust_policy=True)
+    (compiled,) = rollout(busy(0), exit_scorer(weights), departures="signalled")
     assert episode.shape[1] == compiled.choices
-    assert 0 < (episode[GROUP, "action"] == 2).sum() == compiled.unforced_stops
+    assert 0 < (episode[GROUP, "action"] == STOP).sum() == compiled.unforced_stops
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -106,7 +101,7 @@ def test_train_writes_a_checkpoint_that_is_a_router_and_a_warm_start(tmp_path):
     (file,) = tmp_path.rglob("best.safetensors")
     assert rollout(classic(), trained_scorer("mappo", str(file))).delivered.sum() > 0
     checkpoint = Checkpoint.load(file)
-    assert same(learner("ippo", seed=5, warm_start=checkpoint, units=3).weights(), checkpoint.arrays)
+    np.testing.assert_equal(learner("ippo", seed=5, warm_start=checkpoint, units=3).weights(), checkpoint.arrays)
 
 
 def test_settings_that_cannot_work_are_explained():
@@ -114,6 +109,8 @@ def test_settings_that_cannot_work_are_explained():
         learner("ippo", device="abacus")
     with pytest.raises(UserError, match=r"learner\.rewards: team_share"):
         learner("iql", rewards={"team_share": 2})
+    with pytest.raises(UserError, match="is from 'q_routing', which has no such network"):
+        learner("ippo", warm_start=Checkpoint.load(find("q_routing")))
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from railways import busy
+from toy_learner import plan
 
 from switchfl.lookahead import PER_EXIT, SHARED, Shared
 from switchfl.simulation import Simulation
 from switchfl_benchmark.cli import UserError
-from switchfl_benchmark.learners.checkpoint import Checkpoint, Training
+from switchfl_benchmark.learners.checkpoint import Checkpoint, feature_names
 from switchfl_benchmark.learners.evolved import Evolved
 from switchfl_benchmark.learners.learner import Course
 from switchfl_benchmark.routers.exit_scorer import INPUTS, exit_scorer
@@ -39,12 +40,18 @@ def test_the_compiled_scorer_is_the_documented_network():
 
 def test_it_learns_from_a_blank_start():
     blank = {name: 0 * array for name, array in Evolved(course()).weights().items()}
-    start = Checkpoint(blank, Training(learner="evolved", observer="", features=[]))
+    start = Checkpoint(blank, plan(observer="LookaheadObserver", features=feature_names(Evolved.observer)))
     learner, unseen = Evolved(course(warm_start=start), pairs=16, train_ticks=1), [busy(seed) for seed in range(12, 24)]
     assert learner.play(unseen).delivered.sum() == 0
     for iteration in range(10):
         learner.step(np.random.default_rng(iteration), 0)
     assert learner.play(unseen).delivered.mean() > 5
+
+
+def test_it_refuses_a_warm_start_from_other_features():
+    reordered = plan(observer="LookaheadObserver", features=feature_names(Evolved.observer)[::-1])
+    with pytest.raises(UserError, match="other features"):
+        Evolved(course(warm_start=Checkpoint(Evolved(course()).weights(), reordered)))
 
 
 def test_neither_threads_nor_a_resume_change_the_result():

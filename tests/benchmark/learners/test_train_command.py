@@ -9,6 +9,8 @@ from toy_learner import Wanderer
 
 from switchfl_benchmark.learners import curves, job
 from switchfl_benchmark.learners.checkpoint import Checkpoint
+from switchfl_benchmark.learners.loading import load_learner
+from switchfl_benchmark.results import open_result
 from switchfl_benchmark.suites import Suite, load_suite
 
 SMALL = ["iterations=4", "training_scenarios=3", "validation_scenarios=2", "threads=1"]
@@ -39,22 +41,25 @@ def test_run_evaluates_what_train_writes(tmp_path):
         "train", "learner=q_routing", *SMALL, "learner.trains_per_task=60", "seed=3", "output=Zürich HB"
     )
     training = record(folder)
-    assert (training.learner, training.suite, training.seed, training.budget.iterations) == (
-        "q_routing",
-        "classic",
-        3,
-        4,
-    )
+    assert (training.learner, training.suite) == ("q_routing", "classic")
+    assert (training.seed, training.budget.iterations) == (3, 4)
     assert (training.settings["trains_per_task"], training.features[-1]) == (60, "port")
     facts = run(tmp_path / "result", "router=q_routing", f"router.checkpoint={folder}").result.router.training
     assert facts.seeds == [3]
 
 
-def test_the_last_line_is_a_command_that_runs():
-    finished = switchfl("train", *SMALL, "learner.trains_per_task=60", "output=Zürich HB")
+def test_the_last_line_is_a_command_that_runs(tmp_path):
+    finished = switchfl("train", *SMALL, "learner.trains_per_task=60", "seed=7", "output=Zürich HB")
     _, *command = shlex.split(finished.out.splitlines()[-1])
     assert command[-1] == "suite=classic"
-    assert switchfl(*command, "workers=1").code == 0
+    assert switchfl(*command, "workers=1", "out=result").code == 0
+    assert open_result(tmp_path / "result").result.router.training.seeds == [7]
+
+
+@pytest.mark.parametrize("name", ["evolved", "q_routing"])
+def test_a_learners_defaults_are_those_of_its_config(name):
+    config = yaml.safe_load(switchfl("train", f"learner={name}", "--cfg", "job").out)["learner"]
+    assert load_learner({"name": name, "_target_": config["_target_"]}) == load_learner(config)
 
 
 def test_it_learns_on_the_training_split_and_chooses_on_validation(monkeypatch):
@@ -108,13 +113,16 @@ def test_optuna_maximises_the_share_delivered_on_validation(tmp_path):
         ("learner.gamma=2", "q_routing: gamma: .*less than or equal to 1"),
         ("+learner.gama=1", "no option or field 'gama'; choose from .*gamma"),
         ("learner._target_=gone.Learner", "cannot import gone.Learner"),
+        ("learner._target_=5", "cannot import 5"),
         ("learner._target_=builtins.print", "no subclass"),
         ("tasks=[big]", "no task .*'big'; choose from demo"),
         ("device=cuda", "runs on the CPU"),
         ("warm_start=nothing", "no checkpoint nothing"),
+        ("warm_start=evolved", "is from 'evolved', which has no tables"),
+        ("learner=evolved learner.pairs=0", "evolved: pairs: .*greater than 0"),
         ("iterations=null", "never end"),
         ("output=conf/learner/wanderer.yaml", "Not a directory"),
     ],
 )
 def test_a_mistake_gets_one_line(option, message):
-    assert re.search(message, refusal("train", *SMALL, option))
+    assert re.search(message, refusal("train", *SMALL, *option.split()))
