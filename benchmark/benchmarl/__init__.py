@@ -2,8 +2,8 @@
 
 from ..torchrl import Rewards  # first, as it says what to install
 from .algorithms import SemiMdpIppoConfig, SemiMdpIqlConfig, SemiMdpMappoConfig
-from .app import LogDelivered
 from .defaults import experiment_config, learning_rewards
+from .delivered import LogDelivered
 from .tasks import BatchedTask, PerSwitchTask
 
 __all__ = [

@@ -1,40 +1,40 @@
 """BenchMARL experiments from Hydra: `conf/benchmarl.yaml`."""
 
-from typing import Any
-
-import torch
 from benchmarl import hydra_config
-from benchmarl.experiment import Callback, Experiment
+from benchmarl.experiment import Experiment
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig
-from tensordict import TensorDictBase
+from pydantic import PositiveInt
 
 from ..cli import UserError
-from ..documents import no_such, one_line, validated
+from ..documents import Document, Name, no_such, one_line, validated
 from ..suites import load_suite
 from ..torchrl import Rewards
 from .algorithms import SemiMdpConfig, SemiMdpIppoConfig, SemiMdpIqlConfig, SemiMdpMappoConfig
-from .tasks import BatchedTask, PerSwitchTask, SwitchTask, delivered_shares
+from .delivered import LogDelivered
+from .tasks import BatchedTask, PerSwitchTask, SwitchTask
 
-_ALGORITHMS = {"ippo": SemiMdpIppoConfig, "mappo": SemiMdpMappoConfig, "iql": SemiMdpIqlConfig}
+_ALGORITHMS: dict[str, type[SemiMdpConfig]] = {
+    "ippo": SemiMdpIppoConfig,
+    "mappo": SemiMdpMappoConfig,
+    "iql": SemiMdpIqlConfig,
+}
+
+
+class _TaskOptions(Document):
+    """`conf/benchmarl.yaml` describes each."""
+
+    tasks: list[Name] | None
+    layout: str | None
+    observer: str
+    training_scenarios: PositiveInt
+    validation_scenarios: PositiveInt
 
 
 def register_algorithms() -> None:
     """Add `semi_mdp_ippo`, `semi_mdp_mappo` and `semi_mdp_iql` to Hydra's group `algorithm`."""
     for name, config in _ALGORITHMS.items():
-        ConfigStore.instance().store(f"semi_mdp_{name}", config.get_from_yaml(), "algorithm")  # type: ignore[attr-defined]
-
-
-class LogDelivered(Callback):
-    """Logs `eval/delivered`, and keeps each value in `shares`. An episode that is cut short counts as 0."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.shares: list[float] = []
-
-    def on_evaluation_end(self, rollouts: list[TensorDictBase]) -> None:
-        self.shares.append(torch.stack([delivered_shares(each)[:1].sum() for each in rollouts]).mean().item())
-        self.experiment.logger.log({"eval/delivered": self.shares[-1]}, step=self.experiment.n_iters_performed)
+        ConfigStore.instance().store(f"semi_mdp_{name}", config.get_from_yaml(), "algorithm")
 
 
 def run_experiment(config: DictConfig) -> float | None:
@@ -61,14 +61,13 @@ def run_experiment(config: DictConfig) -> float | None:
 
 
 def _task(config: DictConfig, usual_layout: str) -> SwitchTask:
-    layout, suite = config.layout or usual_layout, load_suite(config.suite).select(config.tasks)
-    options: dict[str, Any] = {
-        name: config[name] for name in ("observer", "training_scenarios", "validation_scenarios")
-    }
+    chosen = validated(_TaskOptions, {name: config[name] for name in _TaskOptions.model_fields}, "benchmarl")
+    layout, suite = chosen.layout or usual_layout, load_suite(config.suite).select(chosen.tasks)
+    options = chosen.model_dump(exclude={"tasks", "layout"})
     if layout == "batched":
         return BatchedTask(suite, rewards=validated(Rewards, dict(config.rewards), "rewards"), **options)
     if layout == "per_switch":
-        if config.tasks and len(config.tasks) > 1:
+        if chosen.tasks and len(chosen.tasks) > 1:
             raise UserError("the per-switch layout plays one task at a time; sweep with -m 'tasks=[a],[b]'")
         return PerSwitchTask(suite, **options)
     raise no_such("layout", layout, ["batched", "per_switch"])

@@ -11,15 +11,15 @@ from ..documents import read_yaml
 from ..torchrl import Rewards
 
 
-def _section(file: str) -> dict[str, Any]:
+def _read_conf(file: str) -> dict[str, Any]:
     return read_yaml(Path(str(files("switchfl_conf") / file)))
 
 
 def experiment_config(**settings: Any) -> ExperimentConfig:
     """BenchMARL's settings, changed to log to local files only, and sized for a short trial."""
-    return replace(ExperimentConfig.get_from_yaml(), **_section("benchmarl.yaml")["experiment"] | settings)
+    return replace(ExperimentConfig.get_from_yaml(), **_read_conf("benchmarl.yaml")["experiment"] | settings)
 
 
 def learning_rewards(**settings: Any) -> Rewards:
     """The rewards that learned best; `docs/training.md` has the experiment."""
-    return Rewards(**_section("rewards/learning.yaml") | settings)
+    return Rewards(**_read_conf("rewards/learning.yaml") | settings)

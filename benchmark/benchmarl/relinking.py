@@ -7,8 +7,8 @@ from tensordict import TensorDict, TensorDictBase
 from ..torchrl import GROUP
 
 _SEEN = ((GROUP, "observation"), (GROUP, "action_mask"), "state")
-_DONE = ((GROUP, "action"), (GROUP, "log_prob"), "decision")
-_STEP_BITS = 40
+_DECIDED = ((GROUP, "action"), (GROUP, "log_prob"), "decision")
+_STEP_BITS = 40  # A world and a step are packed into one number, to be searched for together.
 
 
 class Relinker:
@@ -33,7 +33,7 @@ class Relinker:
         """
         worlds, steps = batch.shape
         world = np.repeat(np.arange(worlds), steps)
-        new = batch.select(*_SEEN, *_DONE, strict=False).reshape(-1)
+        new = batch.select(*_SEEN, *_DECIDED, strict=False).reshape(-1)
         new["decision", "world"] = torch.from_numpy(world)
         rows = TensorDict.cat([*self._open, new])
         decisions, links = _columns(rows["decision"]), _columns(batch["transition"]) | {"world": world}
@@ -47,7 +47,8 @@ class Relinker:
         ends = last & (links["arrived"] | links["deadlocked"] | (not self.bootstrap_truncation))
         linked = rows[torch.from_numpy(at)]
         linked["next"] = rows.select(*_SEEN, strict=False)[torch.from_numpy(np.where(last, at, onward))]
-        results = {"reward": links["reward"], "terminated": ends, "done": onward != np.append(at[1:], -2)}
+        row_below = np.append(at[1:], -2)  # The last has none, and -1 would match a train with no next decision.
+        results = {"reward": links["reward"], "terminated": ends, "done": onward != row_below}
         for name, column in results.items():
             linked["next", GROUP, name] = torch.from_numpy(column).view(-1, 1, 1)
         linked["steps_to_next_obs"] = torch.from_numpy(links["tau"]).view(-1, 1, 1)

@@ -16,7 +16,8 @@ from switchfl import Scenario
 from ..learners.checkpoint import Arrays
 from ..learners.learner import Course
 from ..torchrl import GROUP, Rewards
-from .tasks import BatchedTask, SwitchTask, delivered_shares
+from .delivered import delivered_shares
+from .tasks import BatchedLayout
 
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
@@ -34,12 +35,14 @@ def isolated(seed: int) -> Iterator[None]:
         yield
 
 
-class CourseTask(BatchedTask):
+class CourseTask(BatchedLayout):
     """A course's scenarios, in place of a suite's. The training loop does the validation itself."""
 
     def __init__(self, course: Course, rewards: Rewards, state: bool) -> None:
-        self.course, config = course, {"rewards": rewards.model_dump(), "state": state, "threads": course.threads}
-        SwitchTask.__init__(self, "course", course.departures, "lookahead", **config)
+        super().__init__(
+            "course", course.departures, "lookahead", rewards=rewards.model_dump(), state=state, threads=course.threads
+        )
+        self.course = course
 
     def scenarios(self, split: str) -> list[Scenario]:
         return self.course.scenarios
@@ -82,8 +85,8 @@ class SteppedExperiment(Experiment):
         self.collector.update_policy_weights_()
 
     def _tensors(self) -> dict[str, torch.Tensor]:
-        tensors = dict(self.losses[GROUP].state_dict(keep_vars=True))
-        tensors = {name: value for name, value in tensors.items() if torch.is_tensor(value)}
+        entries = self.losses[GROUP].state_dict(keep_vars=True)
+        tensors = {name: value for name, value in entries.items() if torch.is_tensor(value)}
         for loss, optimizer in self.optimizers[GROUP].items():
             for number, parameter in enumerate(optimizer.param_groups[0]["params"]):
                 # Adam makes its state on its first step, with these values.

@@ -1,6 +1,7 @@
 """Any task of any suite as a BenchMARL `TaskClass`, in two layouts."""
 
 import itertools
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,9 +19,10 @@ from switchfl.observer import CompiledObserver
 from ..cli import UserError
 from ..routers.interface import named_observer
 from ..torchrl import GROUP, BatchedSwitchEnv, Rewards, SwitchWrapper
-from ..torchrl.streams import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_on_one_map, split_scenarios
+from ..torchrl.splits import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_on_one_map, split_scenarios
 from ..torchrl.task_env import TeamSwitchEnv
 from .defaults import learning_rewards
+from .delivered import delivered_shares
 
 MAX_EVALUATION_STEPS = 20_000
 
@@ -92,41 +94,8 @@ def _group_spec(env: EnvBase, key: str) -> Composite:
     return Composite({GROUP: Composite({key: group[key]}, shape=group.shape)})
 
 
-def delivered_shares(batch: TensorDictBase) -> torch.Tensor:
-    """The share of trains delivered in each episode that ends within `batch`, in either layout."""
-    after, ended = batch["next"], batch["next", "done"].squeeze(-1)
-    return (
-        after["delivered"][ended]
-        if "delivered" in after
-        else after[GROUP, "info", "arrived_trains"][ended].mean((1, 2))
-    )
-
-
-class BatchedTask(SwitchTask):
-    """One task, some or all on the batched env, for the semi-MDP algorithms. MAPPO's critic needs `state`."""
-
-    def __init__(
-        self,
-        suite: SuiteSource,
-        task: str | Sequence[str] | None = None,
-        *,
-        observer: str | CompiledObserver = "lookahead",
-        training_scenarios: int = SCENARIOS_PER_TASK,
-        validation_scenarios: int = 10,
-        rewards: Rewards | None = None,
-        state: bool = True,
-    ) -> None:
-        self.suite = as_suite(suite).select([task] if isinstance(task, str) else task)
-        config: dict[str, Any] = {
-            "training_scenarios": training_scenarios,
-            "validation_scenarios": validation_scenarios,
-        }
-        config |= {"rewards": (rewards or learning_rewards()).model_dump(), "state": state}
-        name = _name(self.suite.name, next(iter(self.suite.tasks)) if len(self.suite.tasks) == 1 else "mixed")
-        super().__init__(name, self.suite.departures, observer, tasks=list(self.suite.tasks), **config)
-
-    def scenarios(self, split: str) -> list[Scenario]:
-        return split_scenarios(self.suite, None, split, self.config[f"{split}_scenarios"])
+class BatchedLayout(SwitchTask):
+    """Plays on the batched env, with the `rewards`, `state` and, if it is there, `threads` of its config."""
 
     def get_env_fun(self, num_envs: int, continuous_actions: bool, seed: int, device: Any) -> Callable[[], EnvBase]:
         return lambda: BatchedSwitchEnv(
@@ -140,6 +109,37 @@ class BatchedTask(SwitchTask):
             seed=seed,
             device=device,
         )
+
+
+class BatchedTask(BatchedLayout):
+    """One task, some or all on the batched env, for the semi-MDP algorithms. MAPPO's critic needs `state`."""
+
+    def __init__(
+        self,
+        suite: SuiteSource,
+        task: str | Sequence[str] | None = None,
+        *,
+        observer: str | CompiledObserver = "lookahead",
+        training_scenarios: int = SCENARIOS_PER_TASK,
+        validation_scenarios: int = 10,
+        rewards: Rewards | None = None,
+        state: bool = True,
+    ) -> None:
+        self.suite = as_suite(suite, task)
+        name = _name(self.suite.name, next(iter(self.suite.tasks)) if len(self.suite.tasks) == 1 else "mixed")
+        super().__init__(
+            name,
+            self.suite.departures,
+            observer,
+            tasks=list(self.suite.tasks),
+            training_scenarios=training_scenarios,
+            validation_scenarios=validation_scenarios,
+            rewards=(rewards or learning_rewards()).model_dump(),
+            state=state,
+        )
+
+    def scenarios(self, split: str) -> list[Scenario]:
+        return split_scenarios(self.suite, split, self.config[f"{split}_scenarios"])
 
 
 class PerSwitchTask(SwitchTask):
@@ -201,4 +201,4 @@ class _IdleSwitchesStop(Transform):
 
 def _name(suite: str, task: str) -> str:
     """BenchMARL puts the name into a folder's name."""
-    return "".join(letter if letter.isalnum() else "_" for letter in f"{suite[:40]}_{task[:40]}")
+    return re.sub(r"\W", "_", f"{suite[:40]}_{task[:40]}")

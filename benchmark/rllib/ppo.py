@@ -12,6 +12,7 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.tune import register_env
+from torch import nn
 
 from switchfl.core import SwitchCore
 from switchfl.engine.state import ACTIONS
@@ -75,6 +76,7 @@ class MaskedActorCritic(TorchRLModule, ValueFunctionAPI):
         return self.critic(batch[Columns.OBS]["observation"]).squeeze(-1)
 
 
-def _network(inputs: int, width: int, outputs: int) -> torch.nn.Module:
-    layers = torch.nn.Linear(inputs, width), torch.nn.Linear(width, width), torch.nn.Linear(width, outputs)
-    return torch.nn.Sequential(layers[0], torch.nn.Tanh(), layers[1], torch.nn.Tanh(), layers[2])
+def _network(inputs: int, width: int, outputs: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(inputs, width), nn.Tanh(), nn.Linear(width, width), nn.Tanh(), nn.Linear(width, outputs)
+    )

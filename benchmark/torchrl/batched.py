@@ -21,6 +21,7 @@ from .world_state import SUMMARY, summarise
 GROUP = "switches"
 _DECISION = ("step", "episode", "switch", "train", "tick")
 _ENDINGS = ("done", "terminated", "truncated")
+_LINK_FIELDS = transition_queue.LINK.names or ()
 _ONLY_STOP = np.arange(ACTIONS) == STOP
 
 
@@ -146,9 +147,6 @@ class BatchedSwitchEnv(EnvBase):
         if self._worlds:
             self._worlds.env.close()
         super().close(raise_if_closed=raise_if_closed)
-
-
-_LINK_FIELDS = transition_queue.LINK.names or ()
 
 
 class _Worlds:

@@ -13,13 +13,15 @@ from switchfl.compiled import kernel
 from switchfl.engine.state import World
 from switchfl.observer import CompiledObserver, StandardObserver, describe_and_reduce
 
+from .batched import GROUP
+
 
 def groups_by_shape(env: ASyncSwitchEnv) -> dict[str, list[str]]:
     """A `group_map` by switch type, or with the one group `switches` if all have the same spaces."""
     shapes = {(env.action_space(agent).n, env.observation_space(agent).shape) for agent in env.possible_agents}  # type: ignore[attr-defined]
     groups: dict[str, list[str]] = {}
     for switch in env.switches:
-        groups.setdefault("switches" if len(shapes) == 1 else type(switch).__name__.lower(), []).append(switch.name)
+        groups.setdefault(GROUP if len(shapes) == 1 else type(switch).__name__.lower(), []).append(switch.name)
     return dict(sorted(groups.items()))
 
 

@@ -1,48 +1,15 @@
 """From a suite's name to a TorchRL env."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from tensordict import TensorDictBase
 
-from switchfl import Scenario
-
-from ..documents import no_such
-from ..suites import Suite, load_suite
 from .batched import BatchedSwitchEnv
 from .per_switch import SwitchWrapper
+from .splits import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_on_one_map, split_scenarios
 from .task_env import TaskSwitchEnv
-
-SuiteSource = Suite | str | os.PathLike[str]
-SCENARIOS_PER_TASK = 64
-
-
-def as_suite(suite: SuiteSource) -> Suite:
-    return suite if isinstance(suite, Suite) else load_suite(suite)
-
-
-def split_scenarios(suite: Suite, tasks: str | Sequence[str] | None, split: str, count: int) -> list[Scenario]:
-    """The first `count` scenarios of each task in a split. None stands for all tasks."""
-    draw = {
-        "training": lambda task: suite.training_scenarios(task, range(count)),
-        "validation": lambda task: suite.validation_scenarios(task, range(count)),
-        "test": lambda task: suite.test_scenarios(task)[:count],
-    }
-    if split not in draw:
-        raise no_such("split", split, draw)
-    names = suite.select([tasks] if isinstance(tasks, str) else tasks).tasks
-    return [scenario for task in names for scenario in draw[split](task)]
-
-
-def scenarios_on_one_map(suite: Suite, task: str | None, split: str, count: int) -> list[Scenario]:
-    """Those of a task's scenarios that share the first one's map. None stands for the first task."""
-    name = next(iter(suite.tasks)) if task is None else task
-    recipe = suite.task(name)
-    if recipe.map_seed is None:
-        count = min(count, recipe.timetables_per_map if split == "training" else 1)
-    return split_scenarios(suite, name, split, count)
 
 
 def pettingzoo_env(
@@ -76,8 +43,8 @@ def batched_env(
     **options: Any,
 ) -> BatchedSwitchEnv:
     """Many worlds on the first `scenarios` of one task, some or all. The `options` are `BatchedSwitchEnv`'s."""
-    suite = as_suite(suite)
-    drawn = split_scenarios(suite, task, split, scenarios)
+    suite = as_suite(suite, task)
+    drawn = split_scenarios(suite, split, scenarios)
     return BatchedSwitchEnv(drawn, num_envs, departures=suite.departures, seed=seed, **options)
 
 

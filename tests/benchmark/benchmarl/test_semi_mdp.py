@@ -14,6 +14,7 @@ from torchrl.envs import StepCounter
 
 from switchfl import ASyncSwitchEnv
 from switchfl.core import SwitchCore
+from switchfl.engine.state import STOP
 from switchfl_benchmark.benchmarl import (
     BatchedTask,
     SemiMdpIppoConfig,
@@ -51,7 +52,7 @@ def core_transitions():
         decision = core.reset()
         while decision:
             action = next(actions)
-            decision, closed = core.act(len(decision.mask) - 1 if action == 2 else env.first_action + action)
+            decision, closed = core.act(len(decision.mask) - 1 if action == STOP else env.first_action + action)
             for each in closed:
                 reward = (0.75 * each.reward + 0.25 * each.team_reward / len(scenario.trains)) / scenario.horizon
                 reward -= 2 if each.deadlocked else 0.5 * each.truncated
@@ -105,9 +106,6 @@ def test_abandoned_episodes_leave_nothing_behind():
 
 
 def algorithm(config, folder):
-    config.bootstrap_truncation, config.lmbda = True, LAMBDA
-    if not config.on_policy():
-        del config.lmbda
     model = MlpConfig(num_cells=[8], layer_class=torch.nn.Linear, activation_class=torch.nn.Tanh)
     settings = experiment_config(gamma=GAMMA, save_folder=folder, loggers=[], create_json=False)
     return Experiment(
@@ -136,7 +134,7 @@ def test_the_q_target_is_the_best_allowed_value_at_the_next_switch(tmp_path):
 @pytest.mark.parametrize("config", [SemiMdpIppoConfig, SemiMdpMappoConfig])
 @torch.no_grad()
 def test_advantages_run_along_each_trains_way(config, tmp_path):
-    ppo = algorithm(config.get_from_yaml(), tmp_path)
+    ppo = algorithm(dataclasses.replace(config.get_from_yaml(), lmbda=LAMBDA), tmp_path)
     batch, linked = ppo.process_batch(GROUP, stream()), Relinker()(stream())
     values = ppo.get_loss_and_updater(GROUP)[0].critic_network(linked.exclude("next"))[GROUP, "state_value"]
     rows, advantages = dict(first_episodes(linked)), {}

@@ -5,6 +5,7 @@ from benchmarl.environments import TaskClass
 from benchmarl.experiment import Callback, Experiment
 from benchmarl.models import GruConfig, MlpConfig
 
+from switchfl.engine.state import STOP
 from switchfl_benchmark.benchmarl import (
     BatchedTask,
     LogDelivered,
@@ -60,7 +61,7 @@ def test_stock_algorithms_train_on_the_team_game(algorithm, tmp_path):
     assert any((old != new).any() for old, new in zip(before, run.policy.parameters(), strict=True))
     switches, rewards = kept.batch[GROUP], kept.batch["next", GROUP, "reward"]
     assert switches.shape[-1] == 26
-    assert (switches["action"][~switches["mask"]] == 2).all()
+    assert (switches["action"][~switches["mask"]] == STOP).all()
     assert (rewards == rewards[..., :1, :]).all() and rewards.any()
 
 
@@ -120,6 +121,9 @@ def test_hydra_runs_any_algorithm(algorithm, tmp_path, monkeypatch):
     [
         ("layout=wide", "choose from batched"),
         ("tasks=[big]", "choose from demo"),
+        ("tasks=demo", "tasks: Input should be a valid list"),
+        ("training_scenarios=many", "training_scenarios: Input should be a valid integer"),
+        ("validation_scenarios=0", "validation_scenarios: Input should be greater than 0"),
         ("rewards.team_share=3", "team_share"),
     ],
 )

@@ -8,6 +8,7 @@ from torchrl.collectors import Collector
 from torchrl.envs import ParallelEnv, PettingZooWrapper, check_env_specs
 
 from switchfl import ASyncSwitchEnv
+from switchfl.engine.state import STOP
 from switchfl.observer import DistanceObserver, Observer, StandardObserver
 from switchfl_benchmark.cli import UserError
 from switchfl_benchmark.torchrl import SwitchWrapper, pettingzoo_env, random_policy
@@ -112,7 +113,7 @@ def test_the_team_reward_adds_up_to_the_delay_that_was_lost():
     with pytest.raises(ValueError, match="cannot take action 3"):
         env.step(3)
     while env.active_train is not None:
-        env.step(2)
+        env.step(STOP)
         (reward,) = set(env.rewards.values())
         total += reward
     lost = int(env.simulation.outcome()["delay"]) - at_first
