@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from framework_examples import run_example
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.modules import MaskedCategorical, ProbabilisticActor, QValueModule
 
+from switchfl.lookahead import LookaheadObserver
 from switchfl_benchmark.cli import UserError, main
 from switchfl_benchmark.results import open_result
 from switchfl_benchmark.torchrl import GROUP, PolicyRouter
@@ -32,6 +34,12 @@ def test_takes_the_best_allowed_action_in_any_layout(policy):
 def test_a_policy_without_an_action_is_explained():
     with pytest.raises(UserError, match="wrote neither"):
         PolicyRouter(TensorDictModule(torch.nn.Identity(), ["observation"], ["logits"])).batch(OBSERVATIONS, MASKS)
+
+
+def test_the_documented_router_needs_no_other_example():
+    router = run_example("A policy as a router", "torchrl.md")["router"]()
+    actions = router.batch(np.zeros((len(MASKS), LookaheadObserver.size), np.float32), MASKS)
+    assert MASKS[range(len(MASKS)), actions].all()
 
 
 def test_the_runner_evaluates_a_tensordict_module(tmp_path):
