@@ -1,6 +1,5 @@
 """The `switchfl` command. It imports a subcommand only to run it, so that `--help` is instant."""
 
-import argparse
 import gc
 import importlib
 import sys
@@ -20,6 +19,17 @@ COMMANDS = {
     "reference": "measure the run-alone ceiling, or Flatland's official heuristic",
     "speed": "time every interface against stock Flatland",
 }
+_HELP = """\
+usage: switchfl COMMAND [ARGUMENTS]
+
+A benchmark for learned railway routing.
+
+options:
+  -h, --help   show this help; after a command, show that command's
+  --version    show the version
+
+commands:
+""" + "\n".join(f"  {name:<12} {summary}" for name, summary in COMMANDS.items())
 
 
 class UserError(Exception):
@@ -27,16 +37,14 @@ class UserError(Exception):
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="switchfl",
-        usage="switchfl COMMAND [ARGUMENTS]",
-        description="A benchmark for learned railway routing.",
-        epilog="commands:\n" + "\n".join(f"  {name:<12} {summary}" for name, summary in COMMANDS.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or arguments[0] in ("-h", "--help"):
-        parser.print_help()
+        print(_HELP)
+        return 0
+    if arguments[0] == "--version":
+        from importlib import metadata
+
+        print(f"switchfl {metadata.version('switchfl')}")
         return 0
     try:
         if arguments[0] not in COMMANDS:

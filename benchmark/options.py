@@ -1,11 +1,14 @@
 """Command lines of the form `PATH ... key=value ...`, for the commands that need no Hydra."""
 
+import inspect
 import re
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic.fields import FieldInfo
+
 from .cli import UserError
-from .documents import Document, validated
+from .documents import Document, no_such, validated
 
 _Options = TypeVar("_Options", bound=Document)
 
@@ -19,6 +22,8 @@ def parse_options(model: type[_Options], arguments: list[str]) -> _Options:
     paths = []
     for argument in arguments:
         if option := re.fullmatch(r"(?:--)?(\w+)=(.*)", argument, re.DOTALL):
+            if option[1] not in _options(model):
+                raise no_such("option", option[1], _options(model))
             fields[option[1]] = option[2]
         else:
             paths.append(argument)
@@ -32,10 +37,14 @@ def take_paths(paths: list[Path], *names: str) -> list[Path]:
     return paths
 
 
+def _options(model: type[Document]) -> dict[str, FieldInfo]:
+    return {name: field for name, field in model.model_fields.items() if name != "paths"}
+
+
 def _usage(model: type[Document]) -> str:
-    lines = ["\n".join(line.strip() for line in str(model.__doc__).strip().splitlines()), "", "options:"]
-    for name, field in model.model_fields.items():
-        if name != "paths":
-            default = "" if field.is_required() or field.default_factory or field.default is None else field.default
-            lines.append(f"  {f'{name}={default}':<26} {field.description or ''}")
+    lines = [inspect.cleandoc(str(model.__doc__)), "", "options:"]
+    for name, field in _options(model).items():
+        default = "" if field.is_required() or field.default_factory or field.default is None else field.default
+        example = f"{name}={str(default).lower() if isinstance(default, bool) else default}"
+        lines.append(f"  {example:<26} {field.description or ''}")
     return "\n".join(lines)
