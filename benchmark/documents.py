@@ -1,6 +1,7 @@
 """Reads the YAML and JSON that users and submitters write, with one line for anything wrong."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,6 +16,14 @@ MAX_NAME = 200
 Name = Annotated[str, pydantic.StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00-\x1f\x7f]*$")]
 """One short line of any text."""
 Hash = Annotated[str, pydantic.StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded, which not every shell does after `key=`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  # pathlib raises if `~name` is no user
+
+
+UserPath = Annotated[Path, pydantic.AfterValidator(user_path)]
 
 
 class Document(pydantic.BaseModel):

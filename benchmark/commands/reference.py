@@ -4,7 +4,6 @@ import importlib.util
 import pkgutil
 import shlex
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import joblib
@@ -18,7 +17,7 @@ from switchfl.threads import thread_count
 from switchfl.utils.files import write_atomically
 
 from ..cli import UserError
-from ..documents import Document, no_such
+from ..documents import Document, UserPath, no_such
 from ..leaderboard.references import Reference, ReferenceFigures, SuiteReference
 from ..options import parse_options
 from ..progress import progress_bar
@@ -28,7 +27,7 @@ from ..suites import Suite, load_suite
 class Recipe(NamedTuple):
     title: str
     standing: str
-    play: str
+    play: str  # a name in `references`, as the heuristic's module imports only with its extra
     tasks: dict[str, list[str] | None]  # by suite; None for all of them
 
 
@@ -57,7 +56,7 @@ class Options(Document):
     paths: list[str] = Field(default_factory=list)
     suite: str | None = Field(None, description="a shipped suite, or a YAML file")
     tasks: str | None = Field(None, description="some of that suite's tasks, with commas between them")
-    out: Path | None = Field(None, description="a new YAML file for the figures, as in leaderboard/references")
+    out: UserPath | None = Field(None, description="a new YAML file for the figures, as in leaderboard/references")
     workers: int | None = Field(None, ge=1, description="processes to use; all cores by default")
 
 
@@ -76,8 +75,7 @@ def main(arguments: list[str]) -> int:
     chosen = recipe.tasks
     if options.suite:
         chosen = {options.suite: options.tasks.strip("[]").split(",") if options.tasks else None}
-    suites = [(load_suite(suite), tasks) for suite, tasks in chosen.items()]
-    figures = [_measure(recipe, suite, tasks, options.workers) for suite, tasks in suites]
+    figures = [_measure(recipe, load_suite(suite), tasks, options.workers) for suite, tasks in chosen.items()]
     if options.out:
         selection = [f"{key}={value}" for key, value in options if key in ("suite", "tasks") and value]
         command = shlex.join(["switchfl", "reference", name, *selection])
@@ -89,7 +87,8 @@ def main(arguments: list[str]) -> int:
 
 def _measure(recipe: Recipe, suite: Suite, tasks: list[str] | None, workers: int | None) -> SuiteReference:
     """Print and return the means over each task's episodes, and over the suite's if all are played."""
-    selected, frozen = suite.select(tasks), suite.freeze(workers)
+    selected = suite.select(tasks)
+    frozen = selected.freeze(workers)
     keys = selected.episodes_in(frozen)
     parallel = joblib.Parallel(thread_count(workers, len(keys)), return_as="generator")
     rows = []

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from ..cli import UserError
-from ..documents import Document, one_line
-from ..options import parse_options
+from ..documents import Document, UserPath, one_line
+from ..options import parse_options, take_paths
 
 if TYPE_CHECKING:
     from switchfl.recording import Recording
@@ -24,7 +24,7 @@ class Options(Document):
     paths: list[Path] = Field(default_factory=list)
     episode: int = Field(0, ge=0, description="its place in result.json, counted from 0")
     train: int | None = Field(None, ge=0, description="whose route the diagram follows; by default the worst off")
-    out: Path = Field(Path("runs/replays"), description="a folder, or the page's name, ending in .html")
+    out: UserPath = Field(Path("runs/replays"), description="a folder, or the page's name, ending in .html")
     gif: bool = Field(True, description="false leaves the GIF out")
     width: int | None = Field(None, ge=100, le=4000, description="of the GIF, in pixels; by default to suit the map")
     fps: float = Field(10, ge=0.1, le=50, description="the GIF's frames a second")
@@ -33,15 +33,14 @@ class Options(Document):
 
 def main(arguments: list[str]) -> int:
     options = parse_options(Options, arguments)
-    if len(options.paths) != 1:
-        raise UserError("name one result or entry, as in: switchfl replay RESULT_OR_ENTRY episode=0")
+    (path,) = take_paths(options.paths, "RESULT_OR_ENTRY")
 
     from switchfl.recording import record_episode
     from switchfl.render import save_gif, save_page, save_time_distance
 
     from ..results import open_result
 
-    stored, number = open_result(options.paths[0]), options.episode
+    stored, number = open_result(path), options.episode
     scenario, departures, choices = stored.episode(number)
     result, record = stored.result, stored.result.episodes[number]
     if options.train is not None and options.train >= len(scenario.trains):
@@ -54,7 +53,7 @@ def main(arguments: list[str]) -> int:
     title = f"{result.router.name} on {result.suite.name}, episode {number} ({record.label})"
     remark = f"The router failed, so this episode counts as zero: {one_line(record.failure)}" if record.failure else ""
     print("\n".join(filter(None, [title, remark, *_summary(recording)])))
-    page = options.out.expanduser()
+    page = options.out
     if page.suffix.lower() != ".html":
         page /= f"{stored.folder.resolve().name}-episode-{number}.html"
     save_page(recording, page, title, remark)

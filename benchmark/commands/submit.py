@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..documents import Name, read_yaml, validated
+from ..documents import Name, UserPath, read_yaml, validated
 from ..leaderboard.entry import DEFAULT_ROOT, Metadata
 from ..leaderboard.submission import submit
 from ..options import parse_options, take_paths
@@ -19,8 +19,8 @@ class Options(Metadata):
 
     paths: list[Path] = Field(default_factory=list)
     name: Name | None = Field(None, description="the row's name")  # type: ignore[assignment]  # may be in the file
-    metadata: Path | None = Field(None, description="a YAML file with any of the options above")
-    leaderboard: Path = Field(DEFAULT_ROOT, description="the leaderboard's folder")
+    metadata: UserPath | None = Field(None, description="a YAML file with any of the options above")
+    leaderboard: UserPath = Field(DEFAULT_ROOT, description="the leaderboard's folder")
     overwrite: bool = Field(False, description="replace the entry of this name")
 
 

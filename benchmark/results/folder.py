@@ -11,7 +11,7 @@ from switchfl import RULES_VERSION, Scenario
 
 from ..archives import Archive
 from ..cli import UserError
-from ..documents import parse_json, read_limited
+from ..documents import parse_json, read_limited, user_path
 from ..suites import FrozenSuite, shipped_suite
 from .schema import Result
 
@@ -77,7 +77,7 @@ class StoredResult:
 
 def result_folder(path: str | os.PathLike[str]) -> Path:
     """One of a result's files stands for its folder."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     return path.parent if path.is_file() and path.name in (RESULT_FILE, LOG_FILE, ENTRY_FILE) else path
 
 

@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue, field_validator
 
 from switchfl.threads import thread_count
 
-from ..documents import Document
+from ..documents import Document, UserPath
 from ..progress import progress_bar
 from ..results.provenance import provenance
 from ..results.schema import Count, EpisodeRecord, Result, SuiteFacts
@@ -29,7 +29,7 @@ class RunSettings(Document):
 
     suite: str | dict[str, Any]
     router: dict[str, JsonValue]
-    out: Path | None = None
+    out: UserPath | None = None
     tasks: list[str] | None = None
     fresh_seed: Count | None = None
     seed: Count = 0
@@ -52,9 +52,10 @@ def run(settings: RunSettings, router_name: str, label: str) -> tuple[Path, Resu
     assignment = Assignment(router_name, settings.router, suite, frozen, keys, settings.seed, settings.timeout)
     with Workers(assignment) as workers:
         router, digest, _ = workers.introduction
-        identity = [frozen.hash, [key.task for key in keys], router.model_dump(), digest, provenance().code]
-        fingerprint = hashlib.sha256(json.dumps([*identity, settings.seed]).encode()).hexdigest()
-        with RunFolder.claim(settings.out and settings.out.expanduser(), label, fingerprint) as folder:
+        tasks = [key.task for key in keys]
+        identity = [frozen.hash, tasks, router.model_dump(), digest, provenance().code, settings.seed]
+        fingerprint = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+        with RunFolder.claim(settings.out, label, fingerprint) as folder:
             if not settings.overwrite and (result := folder.finished()):
                 _tell(f"{folder.path} already holds this run's result; overwrite=true plays it again.")
                 return folder.path, result

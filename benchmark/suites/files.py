@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr
 from switchfl import Scenario, ScenarioError
 
 from ..cli import UserError
-from ..documents import MAX_NAME, Document, Name, no_such, one_line
+from ..documents import MAX_NAME, Document, Name, UserPath, no_such, one_line
 from ..progress import progress_bar
 from .frozen import Departures, EpisodeKey, FrozenSuite
 
@@ -23,12 +23,12 @@ class FileSuite(Document):
     version: int = Field(1, ge=1)
     description: str = ""
     departures: Departures = "automatic"
-    path: Path
+    path: UserPath
     _chosen: set[str] | None = PrivateAttr(None)
 
     @property
     def tasks(self) -> dict[str, Path]:
-        path = self.path.expanduser()
+        path = self.path
         if not path.exists():
             raise UserError(f"{path}: there is no such file or folder")
         root, files = (path, sorted(path.rglob("*"))) if path.is_dir() else (path.parent, [path])

@@ -13,7 +13,7 @@ from ..cli import UserError
 from ..documents import Document, Hash, Name, no_such
 from .frozen import Departures, EpisodeKey, FrozenSuite
 from .generation import generate
-from .task import MAX_EPISODES, Task
+from .task import MAX_EPISODES, Split, Task
 
 _read_shipped = functools.cache(FrozenSuite.read)
 
@@ -95,5 +95,5 @@ class Suite(Document):
         return FrozenSuite.of(self.departures, ((*place, scenario) for place, scenario in drawn), [])
 
     @staticmethod
-    def _split(split: Any, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
+    def _split(split: Split, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
         return list(generate([(task, task.seeds(split, int(index))) for index in indices], workers))

@@ -11,6 +11,7 @@ from switchfl.scenario import MAX_HORIZON, MAX_SIDE, MAX_TRAINS
 from ..cli import UserError
 from ..documents import Document
 
+Split = Literal["test", "validation", "training"]
 MAX_EPISODES = 100_000
 _SPLIT_SEEDS = {
     "test": range(2**29),
@@ -64,11 +65,11 @@ class Task(Document):
     @classmethod
     def _as_written(cls, speeds: object) -> object:
         """0.1 is to mean 1/10, not the nearest float."""
-        return (
-            [str(each) if isinstance(each, float) else each for each in speeds] if isinstance(speeds, list) else speeds
-        )
+        if isinstance(speeds, list):
+            return [str(speed) if isinstance(speed, float) else speed for speed in speeds]
+        return speeds
 
-    def seeds(self, split: Literal["test", "validation", "training"], index: int) -> Seeds:
+    def seeds(self, split: Split, index: int) -> Seeds:
         """Each split has a range of seeds to itself."""
         seeds = _SPLIT_SEEDS[split][self.first_seed :]
         if not 0 <= index < len(seeds):

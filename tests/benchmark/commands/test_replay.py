@@ -1,10 +1,10 @@
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from episodes import passing, standoff
 from PIL import Image
+from runs import COMMAND, refusal
 
 from switchfl_benchmark.cli import main
 
@@ -24,7 +24,7 @@ def result(tmp_path_factory):
     passing().save(folder / "maps" / "b.json.gz")
     (folder / "fragile.py").write_text(ROUTER)
     arguments = ["suite=files", "suite.path=maps", "router=fragile.py:route", "workers=1", "out=played"]
-    subprocess.run([sys.executable, "-m", "switchfl_benchmark", "run", *arguments], cwd=folder, check=False)
+    subprocess.run([*COMMAND, "run", *arguments], cwd=folder, check=False)
     return (folder / "played").rename(folder / "résultat")
 
 
@@ -64,11 +64,9 @@ def test_a_failed_episode_is_shown_up_to_the_failure(result, tmp_path, capsys):
         ("episode=-1", "episode"),
         ("train=4", "trains 0 to 3"),
         ("colour=red", "choose from"),
-        ("another", "name one result"),
+        ("another", "expected RESULT_OR_ENTRY"),
     ],
 )
-def test_bad_input_gets_one_line_and_writes_nothing(result, tmp_path, capsys, argument, cause):
-    assert main(["replay", str(result), argument, f"out={tmp_path}"]) == 2
-    error = capsys.readouterr().err
-    assert cause in error and error.count("\n") == 1
+def test_bad_input_gets_one_line_and_writes_nothing(result, tmp_path, argument, cause):
+    assert cause in refusal("replay", result, argument, f"out={tmp_path}")
     assert not list(tmp_path.iterdir())
