@@ -55,7 +55,8 @@ class Briefing:
 def observer_of(router: Any) -> CompiledObserver | None:
     """Without an `observer`, a router sees the world if its first argument says so, and else the standard one."""
     if not hasattr(router, "observer"):
-        arguments = inspect.signature(getattr(router, "batch", router)).parameters
+        decide = getattr(router, "batch", router)
+        arguments = inspect.signature(decide).parameters if callable(decide) else ()  # it may have only `begin`
         return None if next(iter(arguments), "") in ("world", "worlds") else named_observer("standard")
     if router.observer is None or isinstance(router.observer, CompiledObserver):
         return router.observer

@@ -2,9 +2,8 @@
 
 import functools
 import hashlib
-import importlib
 import inspect
-import pkgutil
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +16,7 @@ from switchfl.compiled_router import CompiledRouter
 
 from ..cli import UserError
 from ..documents import no_such, validated
+from ..own_code import is_own, locate
 from ..results.schema import RouterFacts, TrainingFacts
 from .interface import Briefing, named_observer, observer_of, track_and_observer
 
@@ -31,18 +31,19 @@ class LoadedRouter:
         # A function needs no `_partial_` here, but Hydra's users will write it.
         self._settings = {key: value for key, value in config.items() if key not in ("_target_", "_partial_")}
         modules_before = set(sys.modules)
-        self._target, module = _locate(self._target_name)
+        self._target, module = locate(self._target_name)
         self._is_factory = _makes_routers(self._target, self._settings)
         self._router, self._used = self._make(), False
         self._modules = set(sys.modules) - modules_before | {module}
         router = self._router
-        chosen = not self._is_factory and "observer" in self._settings and not isinstance(router, CompiledRouter)
-        self.observer = named_observer(self._settings["observer"]) if chosen else observer_of(router)
-        self.batch_size = max(int(getattr(router, "batch_size", DEFAULT_BATCH_SIZE)), 1) if self.batches else 1
+        self.observer = named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(router)
+        batch_size = getattr(router, "batch_size", DEFAULT_BATCH_SIZE) if hasattr(router, "batch") else 1
+        self.batch_size = max(int(batch_size), 1)
 
     @property
-    def batches(self) -> bool:
-        return hasattr(self._router, "batch")
+    def _chooses_observer(self) -> bool:
+        """Whether the setting `observer` is for the runner. A factory gets it, and a `CompiledRouter` has its own."""
+        return "observer" in self._settings and not (self._is_factory or isinstance(self._target, CompiledRouter))
 
     def check_suite(self, suite: Any) -> None:
         if hasattr(self._router, "check_suite"):
@@ -75,22 +76,19 @@ class LoadedRouter:
 
     def digest(self) -> str:
         """A hash of the user's own modules and of the files that the settings name, to tell an edited router."""
-        installed = (sys.prefix, sys.base_prefix)
-        modules = [sys.modules.get(name) for name in self._modules if not name.startswith("switchfl")]
-        sources = {vars(module).get("__file__") for module in modules if inspect.ismodule(module)}
-        own = [source for source in sources if source and not source.startswith(installed)]
-        named = [value for value in self._settings.values() if isinstance(value, str) and len(value) < 255]
+        modules = filter(inspect.ismodule, map(sys.modules.get, self._modules))
+        own = filter(is_own, {vars(module).get("__file__") or "" for module in modules})
+        named = [value for value in self._settings.values() if isinstance(value, str)]
         digest = hashlib.sha256()
-        for path in map(Path, sorted(own + named)):
-            if path.is_file():
-                with path.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        for path in filter(os.path.isfile, sorted([*own, *named])):  # pathlib's test raises on long text
+            with Path(path).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
 
     def _make(self) -> Any:
         target, settings = self._target, dict(self._settings)
-        if not self._is_factory and not isinstance(target, CompiledRouter):
-            settings.pop("observer", None)
+        if self._chooses_observer:
+            del settings["observer"]
         _check_settings(target, settings, self._is_factory)
         if any("_target_" in repr(value) for value in settings.values()):
             settings = instantiate(settings, _convert_="all")
@@ -100,32 +98,6 @@ class LoadedRouter:
         if not (isinstance(router, CompiledRouter) or callable(router) or {"batch", "begin"} & set(dir(router))):
             raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
         return router
-
-
-def _locate(target: str) -> tuple[Any, str]:
-    """The object, and the name of its module."""
-    if not target:
-        raise UserError("the router's config has no _target_")
-    folder, (file, colon, name) = Path.cwd(), target.rpartition(":")
-    if target.endswith(".py"):
-        raise UserError(f"name the function or class too, as in router={target}:route")
-    if colon and file.endswith(".py"):
-        path = Path(file).expanduser().resolve()
-        if not path.is_file():
-            raise UserError(f"{file}: there is no such file")
-        folder, target = path.parent, f"{path.stem}:{name}"
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-        importlib.invalidate_caches()
-    module = target.rpartition(":" if colon else ".")[0]
-    imported = pkgutil.resolve_name(module)
-    if file.endswith(".py") and Path(getattr(imported, "__file__", None) or "").resolve() != path:
-        raise UserError(f"{file} has the name of another module, {module}; rename the file")
-    name = target[len(module) + 1 :]
-    if not hasattr(imported, name):
-        public = [each for each, value in vars(imported).items() if each[0] != "_" and not inspect.ismodule(value)]
-        raise no_such(f"router in {module} named", name, public)
-    return getattr(imported, name), module
 
 
 def _makes_routers(target: Any, settings: Mapping[str, Any]) -> bool:

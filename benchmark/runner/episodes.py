@@ -1,35 +1,30 @@
 """Plays episodes with a loaded router, in the calling process."""
 
 import contextlib
-import functools
 import hashlib
 import random
 import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from switchfl import Scenario
-from switchfl.baselines import COMPILED_BASELINES
 from switchfl.compiled_router import CompiledRouter, play_episode
 from switchfl.observer import CompiledObserver
-from switchfl.scenario import Train
 from switchfl.simulation import Simulation
 
 from ..cli import UserError
 from ..documents import one_line
+from ..own_code import is_own
 from ..results.replay import BadLog, replay
 from ..results.schema import EpisodeRecord
 from ..routers.interface import Briefing, track_and_observer
 from ..routers.loading import LoadedRouter
 from ..suites.frozen import EpisodeKey
-
-_EAST_WEST, _EAST = 0b0000_0100_0000_0001, 1
 
 
 class Played(NamedTuple):
@@ -70,37 +65,9 @@ def describe(error: BaseException) -> str:
     """One line, with the last place in the user's own code that the error passed."""
     if isinstance(error, UserError):
         return one_line(error)
-    ours = (sys.prefix, sys.base_prefix, "<", *(str(Path(sys.modules[name].__path__[0])) for name in _PACKAGES))
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_own(frame.filename)]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"the router raised {type(error).__name__}: {one_line(error)}{place}"
-
-
-_PACKAGES = ("switchfl", __name__.partition(".")[0])
-
-
-@functools.cache
-def warm_up() -> None:
-    """Load or compile the engine, so that no episode is timed or limited on that."""
-    simulation = _tiny_simulation(COMPILED_BASELINES["hold"].observer)
-    COMPILED_BASELINES["hold"].play(simulation)
-    simulation.outcome()
-    simulation.reset()
-    with contextlib.suppress(RuntimeError):
-        simulation.act(0)
-    replay(simulation.scenario, "automatic", simulation.choices)
-
-
-def warm_up_router(router: LoadedRouter) -> None:
-    """Compile the router and its observer. A typing error is then one error, not one for each episode."""
-    simulation = _tiny_simulation(router.observer)
-    if compiled := router.compiled():
-        compiled.seat(simulation)
-
-
-def _tiny_simulation(observer: CompiledObserver | None) -> Simulation:
-    train = Train((0, 1, _EAST), ((0, 2, _EAST),), 0, 4, Fraction(1))
-    return Simulation([Scenario(np.full((1, 4), _EAST_WEST), (train,), 4)], observer=observer, keep_choices=True)
 
 
 def _router_seed(seed: int, key: EpisodeKey) -> int:
@@ -121,6 +88,8 @@ def _drive(
 ) -> float:
     """Returns the CPU seconds of the router and the engine together."""
     first = simulations[0]
+    if len(simulations) > 1 and not hasattr(player, "batch"):
+        raise _RouterFault("begin() returned a router that takes no batches")  # so they are played one by one
     if isinstance(player, CompiledRouter):
         if type(player.observer) is not type(observer):
             raise _RouterFault("begin() returned a router with another observer than the one it declares")

@@ -20,7 +20,8 @@ from ..results.schema import EpisodeRecord, RouterFacts
 from ..routers.loading import LoadedRouter
 from ..suites import AnySuite, FrozenSuite
 from ..suites.frozen import EpisodeKey
-from .episodes import Played, describe, play, warm_up, warm_up_router
+from .episodes import Played, describe, play
+from .warm_up import warm_up_engine, warm_up_router
 
 LOADING_SECONDS = 600
 # A forked worker starts in milliseconds, with the engine loaded. Only Linux forks safely.
@@ -54,7 +55,7 @@ class _Worker:
         self.process = _CONTEXT.Process(target=_serve, args=(their_end, assignment))
         self.process.start()
         their_end.close()
-        self.job: list[int] | None = None  # None while it loads the router
+        self.job: list[int] | None = None  # None while it loads the router, and empty while it is idle
         self.deadline = time.monotonic() + LOADING_SECONDS + assignment.timeout
 
     def stop(self) -> None:
@@ -79,7 +80,7 @@ class Workers:
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
-        warm_up()
+        warm_up_engine()
         self._workers.append(first := _Worker(self._assignment))
         try:
             first.pipe.poll(first.deadline - time.monotonic())
@@ -142,7 +143,7 @@ def _serve(pipe: Connection, assignment: Assignment) -> None:
     try:
         router = LoadedRouter(assignment.router_config)
         router.check_suite(assignment.suite)
-        warm_up()
+        warm_up_engine()
         warm_up_router(router)
         pipe.send(Introduction(router.facts(assignment.router_name), router.digest(), router.batch_size))
     except BaseException as error:

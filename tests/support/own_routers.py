@@ -77,6 +77,20 @@ class NearestByBriefing:
             raise UserError("it knows only the classic map")
 
 
+class NearestOneByOne:
+    """Has `batch`, but hands each episode to a router that takes no batches."""
+
+    observer, batch = "distance", NearestBatch().batch
+
+    def begin(self, briefing):
+        return nearest
+
+
+class OnlyBegins:
+    def begin(self, briefing):
+        return first_open
+
+
 def first_open(observation, mask, patience=0):
     assert observation.shape == (18,)
     return STOP if patience else int(np.argmax(mask))

@@ -17,6 +17,7 @@ def shortest_path(tmp_path_factory):
         (["Nearest"], "local", "distance"),
         (["NearestBatch"], "local", "distance"),
         (["NearestByBriefing"], "local", "distance"),
+        (["NearestOneByOne"], "local", "distance"),
         (["nearest_global"], "global", "world"),
         (["NearestOwnObserver"], "global", "own (OwnObserver)"),
     ],
@@ -26,6 +27,17 @@ def test_every_form_of_router_plays_the_same_episodes(tmp_path, shortest_path, o
     assert figures(stored) == figures(shortest_path)
     assert stored.result.log_hash == shortest_path.result.log_hash
     assert (stored.result.router.track, stored.result.router.observer) == (track, observer)
+
+
+def test_a_router_with_only_begin_gets_the_standard_observer(tmp_path):
+    assert figures(run(tmp_path / "a", own("OnlyBegins"))) == figures(run(tmp_path / "b", own("first_open")))
+
+
+def test_a_file_name_need_not_be_an_identifier(tmp_path):
+    for name in ("2nd-try.py", "try.v3.py"):
+        (tmp_path / name).write_text(ROUTER)
+    assert run(tmp_path / "out", f"router={tmp_path / '2nd-try.py'}:route").result.summary.delivered > 0
+    assert "rename the file" in refusal("run", f"router={tmp_path / 'try.v3.py'}:route")
 
 
 def test_every_way_to_name_a_router(tmp_path, monkeypatch):
@@ -55,6 +67,7 @@ def test_every_way_to_name_a_router(tmp_path, monkeypatch):
         ([own("NearestByBriefing"), "suite=networks"], "it knows only the classic map"),
         (["router=gone.py:route"], "gone.py: there is no such file"),
         (["router=gone.route"], "No module named 'gone'"),
+        (["router._target_=route"], "names no module"),
         (["router=hold", "router.speed=1"], "takes no settings"),
     ],
 )
