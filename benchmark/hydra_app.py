@@ -6,7 +6,7 @@
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +14,18 @@ from hydra import version
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path, get_args_parser
 from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from .cli import UserError
-from .documents import no_such, one_line, read_yaml
+from .documents import no_such, one_line, user_path
+from .overrides import OWN, prepared, quoted
 
-OWN = "own-"
-"""Starts the names under which the user's own suites and routers join their config groups."""
-_OUTPUTS = ("out", "output")
-_QUOTES = "'\""
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray", "optuna": "optuna"}
+_UNSUPPORTED_FLAGS = ("config_name", "config_path", "experimental_rerun", "shell_completion")
 
 
 def launch(config_name: str, job: Callable[[DictConfig], Any], arguments: list[str]) -> list[Any]:
@@ -45,25 +40,34 @@ def launch_sweep(
     parser = get_args_parser()
     parser.prog = f"switchfl {config_name}"
     options = parser.parse_intermixed_args(arguments)
+    for flag in _UNSUPPORTED_FLAGS:
+        if getattr(options, flag):
+            raise UserError(f"Hydra's --{flag.replace('_', '-')} is not supported; --help lists the options")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     version.setbase("1.3")
     search_path = create_config_search_path("pkg://switchfl_conf")
     if options.config_dir:
         search_path.prepend("command-line", f"file://{Path(options.config_dir).resolve()}", SearchPathQuery("schema"))
-    overrides = [_prepared(override, options.multirun) for override in options.overrides]
+    overrides = options.overrides = [prepared(override, options.multirun) for override in options.overrides]
     hydra = Hydra.create_main_hydra2(config_name, search_path)
+    # For help templates: Hydra's own $APP_CONFIG_GROUPS lists the groups of every command.
+    OmegaConf.register_new_resolver(
+        "choices", lambda group: ", ".join(_without_own(hydra.config_loader.get_group_options(group))), replace=True
+    )
     try:
         if options.help:
             hydra.app_help(config_name, parser, options)
+        elif options.hydra_help:
+            hydra.hydra_help(config_name, parser, options)
         elif options.cfg:
             hydra.show_cfg(config_name, overrides, options.cfg, options.package, options.resolve)
         elif options.info:
             hydra.show_info(options.info, config_name, overrides)
         elif options.multirun:
-            folder = hydra.compose_config(config_name, overrides, RunMode.MULTIRUN).hydra.sweep.dir
-            fixed = [f"hydra.sweep.dir={_quoted(str(folder))}", "hydra.mode=MULTIRUN"]
+            folder = user_path(hydra.compose_config(config_name, overrides, RunMode.MULTIRUN).hydra.sweep.dir)
+            fixed = [f"hydra.sweep.dir={quoted(str(folder))}", "hydra.mode=MULTIRUN"]
             batches = hydra.multirun(config_name, job, overrides + fixed) or []
-            return [returned.return_value for batch in batches for returned in batch], Path(folder)
+            return [returned.return_value for batch in batches for returned in batch], folder
         else:
             outcome = hydra.run(config_name, functools.partial(_outcome, job), overrides).return_value
             if isinstance(outcome, Exception):
@@ -84,66 +88,8 @@ def _outcome(job: Callable[[DictConfig], Any], config: DictConfig) -> Any:
         return error
 
 
-def _prepared(override: str, sweeping: bool) -> str:
-    """Let `suite=` and `router=` name the user's own, and let values hold accents and brackets unquoted."""
-    key, equals, value = override.partition("=")
-    if not equals:
-        if not key.startswith("~"):
-            raise UserError(f"{override!r} is no option; write key=value")
-        return override
-    is_path = os.path.exists(re.sub(r"(?<=\.py):\w+$", "", value))  # noqa: PTH110  # pathlib raises on long text
-    items = value.split(",") if sweeping and not is_path else [value]
-    if key in ("suite", "router") and re.search("[.:]", value):
-        return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items]))}"
-    # A router's settings are checked against its signature, and need not stand in its config.
-    key = re.sub(r"^\+*router\.", "++router.", key)
-    names_a_folder = key in _OUTPUTS or (key == "suite.path" and is_path)
-    if names_a_folder and value != "null" and not re.match(r"['\"]|.*\$\{", value):
-        return f"{key}={_quoted(value)}"
-    try:
-        OverridesParser.create().parse_override(f"{key}={value}")
-    except HydraException:
-        if value.startswith("[") and value.endswith("]"):
-            return f"{key}=[{','.join(_quoted(item.strip()) for item in value[1:-1].split(','))}]"
-        return f"{key}={','.join(map(_quoted, items))}"
-    return f"{key}={value}"
-
-
-def _quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
-
-
-def _group_options(group: str, sources: list[str]) -> list[str]:
-    """Add the user's own suites or routers to Hydra's store, which launchers carry to their jobs."""
-    options: list[str] = []
-    for source in sources:
-        name = source
-        if re.search("[.:]", source):
-            stem, node = _own_config(group, source)
-            name = OWN + re.sub(r"[^\w.-]", "_", stem, flags=re.ASCII)
-            name += f"-{len(options) + 1}" * (name in options)
-            ConfigStore.instance().store(f"{name}.yaml", node, group)
-        options.append(name)
-    return options
-
-
-def _own_config(group: str, source: str) -> tuple[str, dict[str, Any]]:
-    path = Path(source).expanduser()
-    if group == "suite":
-        from .suites import load_any_suite
-
-        return path.stem, load_any_suite(path).model_dump(mode="json")
-    if path.suffix.lower() in (".yaml", ".yml"):
-        node = read_yaml(path)
-        return path.stem, node | {"_target_": _beside(path, str(node.get("_target_", "")))}
-    return path.name.replace(".py:", "."), {"_target_": source}
-
-
-def _beside(config: Path, target: str) -> str:
-    """A target whose module lies beside its config file is found there, from any working folder."""
-    module, _, name = target.replace(".py:", ".").rpartition(".")
-    file = config.parent / f"{module}.py"
-    return f"{file}:{name}" if file.is_file() else target
+def _without_own(choices: Iterable[str]) -> list[str]:
+    return [choice for choice in choices if not choice.startswith(OWN)]
 
 
 def _explained(error: Exception, hydra: Hydra, config_name: str, overrides: list[str]) -> Exception:
@@ -151,20 +97,24 @@ def _explained(error: Exception, hydra: Hydra, config_name: str, overrides: list
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         if group.startswith("hydra/") and name in _EXTRAS:
             return UserError(f"{name} needs an extra: pip install 'switchfl[{_EXTRAS[name]}]'")
-        return no_such(group, name, [option for option in error.options if not option.startswith(OWN)])
+        return no_such(group, name, _without_own(error.options))
     if isinstance(error, MissingMandatoryValue):
         return UserError(f"{error.full_key} is needed; add {error.full_key}=... to the command")
     if ambiguous := re.search(r"Ambiguous value for argument '(.*)'", str(error)):
         return UserError(f"{ambiguous[1]} has several values; add -m to sweep over them, or quote the value")
-    if unknown := re.search(r"Could not override '([^']*)'", str(error)):
-        groups = set(hydra.list_all_config_groups())
-        choices = [override.split(",")[0] for override in overrides if override.partition("=")[0] in groups]
-        node = hydra.compose_config(config_name, choices, RunMode.RUN)
-        known: list[str] = []
-        for key in unknown[1].split("."):
-            if not isinstance(node, DictConfig) or key not in node.keys():  # noqa: SIM118  # `in` hides missing values
-                break
-            node, known = OmegaConf.select(node, key), [*known, key]
-        if isinstance(node, DictConfig):
-            return no_such("option", unknown[1], [".".join([*known, str(key)]) for key in node if key != "hydra"])
+    unknown = re.search(r"Could not override '([^']*)'", str(error))
+    if unknown and (known := _options_beside(unknown[1], hydra, config_name, overrides)):
+        return no_such("option", unknown[1], known)
     return UserError(one_line(error))
+
+
+def _options_beside(unknown: str, hydra: Hydra, config_name: str, overrides: list[str]) -> list[str]:
+    """The keys of the deepest node that the dotted key `unknown` reaches."""
+    groups = hydra.compose_config(config_name, [], RunMode.RUN).hydra.runtime.choices.keys()
+    choices = [override.split(",")[0] for override in overrides if override.partition("=")[0] in groups]
+    node, prefix = hydra.compose_config(config_name, choices, RunMode.RUN), ""
+    for key in unknown.split("."):
+        if not isinstance(node, DictConfig) or key not in node.keys():  # noqa: SIM118  # `in` hides missing values
+            break
+        node, prefix = OmegaConf.select(node, key), f"{prefix}{key}."
+    return [f"{prefix}{key!s}" for key in node if key != "hydra"] if isinstance(node, DictConfig) else []

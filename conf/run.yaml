@@ -39,4 +39,6 @@ hydra:
         overwrite=true     replace the result in out
         launcher=LAUNCHER  where a sweep's jobs run; one after another by default
 
-      $APP_CONFIG_GROUPS
+      suite: ${choices:suite}
+      router: ${choices:router}
+      launcher: ${choices:launcher}

@@ -13,7 +13,7 @@ from switchfl import ScenarioError
 
 from ..cli import UserError
 from ..documents import MAX_NAME, validated
-from ..hydra_app import OWN
+from ..overrides import OWN
 from .run import RunSettings, run
 
 _NOT_IN_FOLDER_NAMES = ("suite", "router", "launcher", "out", "workers", "timeout", "overwrite")

@@ -124,6 +124,25 @@ def test_nothing_is_silently_overwritten(tmp_path):
     assert "overwrite=true" in refusal("run", "out=out")
 
 
+def test_an_edit_is_noticed_whatever_the_file_is_called(tmp_path):
+    source = tmp_path / "switchfl_mine.py"
+    source.write_text("def route(observation, mask): return 2")
+    run("out", "router=switchfl_mine.py:route")
+    source.write_text("def route(observation, mask): return int(mask.argmax())")
+    assert "another run" in refusal("run", "out=out", "router=switchfl_mine.py:route")
+
+
+def test_a_changed_file_of_weights_is_noticed_however_long_its_path(tmp_path):
+    weights = tmp_path / ("a" * 200) / ("b" * 200)
+    weights.parent.mkdir()
+    weights.write_text("old")
+    (tmp_path / "mine.py").write_text("def route(observation, mask, weights=None): return 2")
+    options = ["router=mine.py:route", f"router.weights={weights}"]
+    run("out", *options)
+    weights.write_text("new")
+    assert "another run" in refusal("run", "out=out", *options)
+
+
 def test_runs_without_a_folder_get_new_ones_and_never_share(tmp_path):
     assert switchfl("run").code == 0
     with filelock.FileLock(tmp_path / "runs" / "classic-shortest_path-2" / ".lock"):
@@ -145,8 +164,25 @@ def test_runs_without_a_folder_get_new_ones_and_never_share(tmp_path):
         ("workers=0", "workers: Input should be greater than or equal to 1"),
         ("router=hold,random", "add -m to sweep"),
         ("classic", "write key=value"),
+        ("learner=ippo", "no option 'learner'; choose from out, tasks"),
+        ("suite=2024", "no suite '2024'; choose from classic"),
+        ("launcher=null", "choose from joblib, ray, slurm"),
+        ("--config-name=mine", "--config-name is not supported"),
     ],
 )
 def test_a_mistyped_option_gets_one_line(tmp_path, option, cause):
     assert cause in refusal("run", option)
+    assert not list(tmp_path.iterdir())
+
+
+def test_help_lists_the_groups_of_this_command_alone():
+    groups = switchfl("run", own("nearest"), "--help").out.strip().rpartition("\n\n")[2]
+    choices = dict(line.split(": ") for line in groups.splitlines())
+    assert list(choices) == ["suite", "router", "launcher"]
+    assert choices["suite"] == "classic, files, flatland3, networks"
+    assert "nearest" not in choices["router"]
+
+
+def test_hydras_help_starts_no_run(tmp_path):
+    assert "hydra/launcher" in switchfl("run", "--hydra-help").out
     assert not list(tmp_path.iterdir())

@@ -33,6 +33,16 @@ def test_a_sweep_ends_in_one_ranked_table_and_csv(tmp_path):
     assert switchfl(*sweep).err.count("already holds") == 4
 
 
+def test_a_sweep_expands_a_tilde_that_the_shell_left(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SWITCHFL_CACHE", str(cache_dir()))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert switchfl("run", "-m", "router=hold", "out=~/sweep").code == 0
+    assert [row["router"] for row in rows_of(tmp_path / "home" / "sweep")] == ["hold"]
+    assert switchfl("submit", "~/sweep/classic-hold", "name=a", "leaderboard=~/board").code == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
 def test_a_job_that_cannot_run_does_not_stop_the_others(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     finished = switchfl("run", "-m", "router=gone.route,random", "seed=0,1")
