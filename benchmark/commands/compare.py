@@ -10,7 +10,7 @@ from ..documents import Document
 from ..options import parse_options, take_paths
 from ..results import StoredResult, open_result
 from ..results.statistics import figure, paired_difference
-from ..results.tables import HEADINGS, number, text_table
+from ..results.tables import HEADINGS, formatted, text_table
 
 
 class Options(Document):
@@ -39,7 +39,7 @@ def _shared_episodes(first: StoredResult, second: StoredResult) -> list[tuple[in
     rules = [(stored.result.suite.departures, stored.result.provenance.rules) for stored in (first, second)]
     if rules[0] != rules[1]:
         raise UserError("the two were played under different departures or rules: {} and {}".format(*rules))
-    numbers = {record.key: position for position, record in enumerate(second.result.episodes)}
+    numbers = {record.key: number for number, record in enumerate(second.result.episodes)}
     pairs = [(at, numbers[record.key]) for at, record in enumerate(first.result.episodes) if record.key in numbers]
     if not pairs:
         raise UserError(f"{first.folder} and {second.folder} share no episode; run both routers on the same suite")
@@ -51,11 +51,10 @@ def _differences(first: StoredResult, second: StoredResult, pairs: list[tuple[in
     rows = []
     for name in ("delivered", "score", "on_time", "deadlocked"):
         gap = paired_difference(*sides, name)
-        means = [number(name, sum(figure(record, name) for record in side) / len(side)) for side in sides]
-        interval = " to ".join(number(name, end, "+") for end in gap.interval or ())
+        means = [formatted(name, sum(figure(record, name) for record in side) / len(side)) for side in sides]
+        interval = " to ".join(formatted(name, end, "+") for end in gap.interval or ())
         counts = [gap.higher, gap.equal, gap.lower]
-        label = HEADINGS[name].partition(" (")[0]
-        rows.append([label, *means, number(name, gap.mean, "+"), interval, *counts, f"{gap.p_value:.2g}"])
+        rows.append([HEADINGS[name], *means, formatted(name, gap.mean, "+"), interval, *counts, f"{gap.p_value:.2g}"])
     return text_table(rows, ["", "A", "B", "A - B", "95% interval", "A higher", "Equal", "B higher", "p"])
 
 
@@ -69,10 +68,10 @@ def _print_largest_gaps(first: StoredResult, second: StoredResult, pairs: list[t
         print("\nThe episodes that differ most:")
     for pair in largest:
         print(f"\n{first.result.episodes[pair[0]].label}")
-        for letter, stored, position in zip("AB", (first, second), pair, strict=True):
-            record = stored.result.episodes[position]
+        for letter, stored, number in zip("AB", (first, second), pair, strict=True):
+            record = stored.result.episodes[number]
             # "./" keeps a folder such as `seed=1` or `-x` from being read as an option.
             folder = str(stored.folder) if stored.folder.is_absolute() else f"./{stored.folder}"
             figures = f"{record.delivered}/{record.trains} delivered, score {record.score:.3f}"
-            command = shlex.join(["switchfl", "replay", folder, f"episode={position}"])
+            command = shlex.join(["switchfl", "replay", folder, f"episode={number}"])
             print(f"  {letter}: {'failed' if record.failure else figures:<32} {command}")

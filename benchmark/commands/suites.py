@@ -31,7 +31,8 @@ def main(arguments: list[str]) -> int:
         for suite in suites.values():
             _freeze(suite, options.workers)
     elif options.regenerate:
-        return int(not all([_regenerates(suite, options.workers) for suite in suites.values()]))  # noqa: C419  # all are shown
+        unchanged = [_regenerates(suite, options.workers) for suite in suites.values()]
+        return int(not all(unchanged))
     else:
         rows = [
             (name, s.version, len(s.tasks), sum(t.episodes for t in s.tasks.values()), s.departures, s.description)
@@ -45,14 +46,15 @@ def _regenerates(suite: Suite, workers: int | None) -> bool:
     frozen, drawn = suite.freeze(workers), suite.generate(workers, cached=False)
     pairs = list(zip(frozen.manifest.episodes, drawn.manifest.episodes, strict=True))
     changed = [old for old, new in pairs if frozen.scenario(old).content_hash != new.scenario]
+    same_hash = suite.hash in (None, drawn.hash)
     if changed:
         verdict = f"{len(changed)} scenarios differ, first {changed[0].label}"
-    elif not (equal := suite.hash in (None, drawn.hash)):
+    elif not same_hash:
         verdict = f"its config names another hash, {suite.hash}"
     else:
         verdict = f"all {len(pairs)} scenarios are equal"
     print(f"{suite.name} v{suite.version}: {verdict}; regenerated hash {drawn.hash}")
-    return not changed and equal
+    return same_hash and not changed
 
 
 def _freeze(suite: Suite, workers: int | None) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import jinja2
 
 from ..results.statistics import figure
-from ..results.tables import HEADINGS, cell, csv_row, number, to_csv
+from ..results.tables import cell, cell_heading, csv_row, formatted, to_csv
 from .boards import Board, read_boards
 
 BUILT_BY = "Built by `switchfl leaderboard`"
@@ -46,13 +46,13 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals.update(headings=HEADINGS, cell=cell, number=_number_or_dash, built_by=BUILT_BY)
+    templates.globals.update(cell=cell, cell_heading=cell_heading, formatted=_formatted_or_dash, built_by=BUILT_BY)
     templates.filters.update(markdown=_markdown_text, url=lambda link: quote(link, safe=":/?#&=%@+,;~"))
     return templates
 
 
-def _number_or_dash(name: str, value: float | None) -> str:
-    return "-" if value is None else number(name, value)
+def _formatted_or_dash(name: str, value: float | None) -> str:
+    return "-" if value is None else formatted(name, value)
 
 
 def _markdown_text(text: str) -> str:

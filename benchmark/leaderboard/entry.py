@@ -124,9 +124,9 @@ def _slug(name: str) -> str:
     """A folder name that every system accepts."""
     letters = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
     slug = "-".join(re.findall(r"[a-z0-9_]+", letters.lower()))[:60]
-    return (
-        slug if slug and letters.isascii() else f"{slug}-{hashlib.sha256(letters.encode()).hexdigest()[:8]}".strip("-")
-    )
+    if slug and letters.isascii():
+        return slug
+    return f"{slug}-{hashlib.sha256(letters.encode()).hexdigest()[:8]}".strip("-")
 
 
 def entry_folders(root: Path) -> list[Path]:

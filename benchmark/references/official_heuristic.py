@@ -18,6 +18,5 @@ def run_official_heuristic(scenario: Scenario) -> tuple[float, float]:
         step_rewards = env.step(policy.act_many(handles, [env] * len(handles)))[1]
         rewards = [total + step_rewards[handle] for handle, total in enumerate(rewards)]
     delivered = sum(agent.state == TrainState.DONE for agent in env.agents) / len(handles)
-    return delivered, float(
-        env.rewards.normalize(*rewards, num_agents=len(handles), max_episode_steps=scenario.horizon)
-    )
+    score = env.rewards.normalize(*rewards, num_agents=len(handles), max_episode_steps=scenario.horizon)
+    return delivered, float(score)

@@ -9,7 +9,7 @@ import numpy as np
 from .schema import EpisodeRecord, Interval, Means, Summary
 
 RESAMPLES = 2_000
-_SHARES = ("delivered", "on_time", "deadlocked", "never_departed", "delay")
+_PER_TRAIN = ("delivered", "on_time", "deadlocked", "never_departed", "delay")
 _FIGURES = tuple(Means.__annotations__)
 _RANKED = [_FIGURES.index("delivered"), _FIGURES.index("score")]
 _VALUES_PER_BATCH = 200_000  # bounds the memory of resampling
@@ -17,7 +17,7 @@ _VALUES_PER_BATCH = 200_000  # bounds the memory of resampling
 
 def figure(episode: EpisodeRecord, name: str) -> float:
     """A figure as it is averaged: counts of trains, and the delay, are divided by the episode's trains."""
-    return getattr(episode, name) / (episode.trains if name in _SHARES else 1)
+    return getattr(episode, name) / (episode.trains if name in _PER_TRAIN else 1)
 
 
 def summarise(episodes: Sequence[EpisodeRecord]) -> Summary:

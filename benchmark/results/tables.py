@@ -2,33 +2,44 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from tabulate import tabulate
 
+from .folder import StoredResult
 from .schema import Means, Result, SuiteFacts, Summary
 
 _Row = TypeVar("_Row")
 HEADINGS = {
-    "delivered": "Delivered % (95% interval)",
+    "delivered": "Delivered %",
     "delivered_iqm": "IQM %",
-    "score": "Score (95% interval)",
+    "score": "Score",
     "on_time": "On time %",
     "deadlocked": "Deadlocked %",
     "never_departed": "Never departed %",
 }
+_WITH_INTERVAL = ("delivered", "score")
 
 
-def number(name: str, value: float, sign: str = "") -> str:
+def formatted(name: str, value: float, sign: str = "") -> str:
+    """A score as it is, and a share in percent."""
     return f"{value:{sign}.3f}" if name.startswith("score") else f"{100 * value:{sign}.1f}"
 
 
 def cell(summary: Summary, name: str) -> str:
-    text = number(name, getattr(summary, name))
-    if name in ("delivered", "score") and name in summary.intervals:
-        text += " ({}-{})".format(*(number(name, end) for end in summary.intervals[name]))
+    text = formatted(name, getattr(summary, name))
+    if name in _WITH_INTERVAL and name in summary.intervals:
+        text += " ({}-{})".format(*(formatted(name, end) for end in summary.intervals[name]))
     return text
+
+
+def cell_heading(name: str, separator: str = " ") -> str:
+    """The heading over a column of `cell`. `separator` stands before its last part."""
+    if name in _WITH_INTERVAL:
+        return f"{HEADINGS[name]}{separator}(95% interval)"
+    return HEADINGS[name].replace(" %", f"{separator}%")
 
 
 def ranked(rows: Iterable[tuple[Summary, _Row]]) -> list[tuple[int, _Row]]:
@@ -38,18 +49,19 @@ def ranked(rows: Iterable[tuple[Summary, _Row]]) -> list[tuple[int, _Row]]:
     return [(ranks.setdefault(summary.rank_key, place), row) for place, (summary, row) in ordered]
 
 
-def suite_label(suite: SuiteFacts) -> str:
+def _suite_label(suite: SuiteFacts) -> str:
     if suite.fresh_seed is not None:
         return f"{suite.name} v{suite.version}, fresh seed {suite.fresh_seed}"
     return f"{suite.name} v{suite.version}" if suite.shipped else f"{suite.name} ({suite.hash:.8})"
 
 
-def ranked_by_suite(results: Iterable[tuple[Result, _Row]]) -> list[tuple[int, Result, _Row]]:
+def ranked_by_suite(results: Iterable[StoredResult]) -> list[tuple[int, StoredResult]]:
     """Only results on the very same episodes are ranked against each other."""
-    groups: dict[Any, list[tuple[Summary, tuple[Result, _Row]]]] = {}
-    for result, extra in results:
-        groups.setdefault((result.suite.hash, *result.summary.tasks), []).append((result.summary, (result, extra)))
-    return [(rank, *row) for group in groups.values() for rank, row in ranked(group)]
+    groups = defaultdict(list)
+    for stored in results:
+        summary = stored.result.summary
+        groups[stored.result.suite.hash, *summary.tasks].append((summary, stored))
+    return [row for group in groups.values() for row in ranked(group)]
 
 
 def text_table(rows: Sequence[Sequence[Any]], headings: Sequence[str], text_columns: int = 1) -> str:
@@ -57,24 +69,24 @@ def text_table(rows: Sequence[Sequence[Any]], headings: Sequence[str], text_colu
     return tabulate(rows, headings, disable_numparse=True, colalign=alignment if rows else None)
 
 
-def results_table(results: Iterable[tuple[Result, object]]) -> str:
+def results_table(results: Iterable[StoredResult]) -> str:
     shown, rows = ("delivered", "delivered_iqm", "score", "on_time", "deadlocked"), []
-    ranking = ranked_by_suite(results)
-    seeds_differ = len({result.seed for _, result, _ in ranking}) > 1
-    for rank, result, _ in ranking:
+    ranking = [(rank, stored.result) for rank, stored in ranked_by_suite(results)]
+    seeds_differ = len({result.seed for _, result in ranking}) > 1
+    for rank, result in ranking:
         name, summary = result.router.name + f" seed={result.seed}" * seeds_differ, result.summary
         episodes = f"{summary.episodes}" + f" ({summary.failed} failed)" * bool(summary.failed)
         figures = [cell(summary, figure) for figure in shown]
         time = f"{summary.time_per_decision * 1e6:.2f}"
-        rows.append([suite_label(result.suite), rank, name, result.router.track, *figures, time, episodes])
-    headings = [HEADINGS[name].replace(" (", "\n(").replace(" %", "\n%", name != "delivered") for name in shown]
+        rows.append([_suite_label(result.suite), rank, name, result.router.track, *figures, time, episodes])
+    headings = [cell_heading(name, "\n") for name in shown]
     return text_table(rows, ["Suite", "Rank", "Router", "Track", *headings, "us per\ndecision", "Episodes"], 4)
 
 
 def tasks_table(summary: Summary) -> str:
     shown = ("delivered", "score", "on_time", "deadlocked", "never_departed")
-    rows = [[task, *(number(name, getattr(means, name)) for name in shown)] for task, means in summary.tasks.items()]
-    return text_table(rows, ["Task", *(HEADINGS[name].partition(" (")[0] for name in shown)])
+    rows = [[task, *(formatted(name, getattr(means, name)) for name in shown)] for task, means in summary.tasks.items()]
+    return text_table(rows, ["Task", *(HEADINGS[name] for name in shown)])
 
 
 def csv_row(rank: int, result: Result) -> dict[str, Any]:
