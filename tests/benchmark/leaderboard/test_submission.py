@@ -75,7 +75,8 @@ def test_a_full_disk_or_a_kill_leaves_the_old_entry(classic_entries, monkeypatch
 
 def test_a_rerun_marks_an_entry_as_reproduced(classic_entries):
     switchfl("submit", run("out").folder, "name=a")
-    run("again"), run("fresh", "fresh_seed=7")
+    run("again")
+    run("fresh", "fresh_seed=7")
     assert "with fresh_seed=N" in refusal("reproduce", classic_entries / "a", "again", "out", "by=me")
     assert "the same decisions" in switchfl("reproduce", classic_entries / "a", "again", "fresh", "by=me").out
     assert StoredEntry(classic_entries / "a").entry.reproduction.fresh_seed == 7

@@ -2,6 +2,7 @@ import importlib.util
 
 import pytest
 from railways import E, W, classic, draw, train
+from runs import refusal
 
 from switchfl import rollout
 from switchfl_benchmark.cli import main
@@ -63,13 +64,10 @@ def test_part_of_a_suite_has_no_overall_figure(tmp_path):
         (["ceiling", f"out={__file__}"], "exists already"),
     ],
 )
-def test_a_mistake_gets_one_line(arguments, cause, capsys):
-    assert main(["reference", *arguments]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert cause in line
+def test_a_mistake_gets_one_line(arguments, cause):
+    assert cause in refusal("reference", *arguments)
 
 
-def test_the_missing_extra_is_named(monkeypatch, capsys):
+def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    assert main(["reference", "official_heuristic"]) == 2
-    assert "switchfl[reference]" in capsys.readouterr().err
+    assert "switchfl[reference]" in refusal("reference", "official_heuristic")

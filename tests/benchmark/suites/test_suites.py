@@ -48,6 +48,12 @@ def test_recipes_give_the_frozen_scenarios(name, task):
     assert any(scenario.breakdowns for scenario in suite.test_scenarios(task))
 
 
+def test_the_list_of_suites():
+    rows = [line.split()[:5] for line in switchfl("suites").out.splitlines()[2:]]
+    assert ["networks", "1", "8", "400", "automatic"] in rows
+    assert [row[0] for row in rows] == list(shipped_suites())
+
+
 def test_regenerating_notices_a_changed_generator(monkeypatch, scenario_cache):
     assert "all 10 scenarios are equal" in switchfl("suites", "classic", "regenerate=true").out
     draw = generation._draw
