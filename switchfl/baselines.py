@@ -2,10 +2,11 @@
 
 import operator
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from .compiled import kernel
+from .compiled import inlined, kernel
 from .compiled_router import CompiledRouter
 from .engine.dice import roll
 from .engine.state import STOP, Dice, World
@@ -15,18 +16,18 @@ from .switch_env import ASyncSwitchEnv
 Policy = Callable[[ASyncSwitchEnv, str, int, np.ndarray], int]
 
 
-@kernel
-def _allowed_action(mask: np.ndarray, rank: int) -> int:
-    for action in range(len(mask)):
-        rank -= mask[action] != 0
-        if rank < 0:
-            return action
-    return len(mask) - 1
+@inlined
+def _allowed_action(mask: Any, rank: int) -> int:
+    action = 0
+    for each in range(len(mask) - 1):
+        rank -= mask[each] != 0
+        action += rank >= 0
+    return action
 
 
 @kernel
 def _random(observation: np.ndarray, mask: np.ndarray, dice: Dice) -> int:
-    return _allowed_action(mask, roll(dice, 1 + mask[0] + mask[1]))
+    return _allowed_action((mask[0], mask[1], True), roll(dice, 1 + mask[0] + mask[1]))
 
 
 @kernel

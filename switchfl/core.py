@@ -12,10 +12,11 @@ from .rewards import (
     arrival_bonus,
     counts_arrivals,
     own_reward,
+    reward_context,
     team_reward,
     truncation_penalty,
 )
-from .switch_env import ASyncSwitchEnv, reward_context
+from .switch_env import ASyncSwitchEnv
 
 __all__ = ["Decision", "RewardContext", "SwitchCore", "Transition", "arrival_bonus", "truncation_penalty"]
 

@@ -41,7 +41,7 @@ def blockers_of(world: World, handle: int) -> tuple[int, ...]:
 @kernel
 def _stuck_blocker(world: World, handle: int, exit: int) -> int:
     train, nodes = world.trains[handle], world.track.nodes
-    entry = nodes[train.node].ahead[train.exit]
+    entry = train.next_node
     if entry < 0:
         return -1
     occupant = world.resources[nodes[entry].resource].occupant

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from .compiled import Bundle, Direct, inlined, kernel, table
-from .engine.signalling import broken_on_line, oncoming_holders, oncoming_train
+from .engine.signalling import broken_on_line, holders, oncoming_train
 from .engine.state import UNREACHABLE, Timetable, Track, World
 from .engine.timing import delay, moves_by_exit
 from .scenario import MAX_SIDE
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .switch_env import ASyncSwitchEnv
 
 VERY_LATE_TICKS = 10
-_MOST_PORTS = 4
+MOST_PORTS = 4
 
 
 class Observer(ABC):
@@ -68,30 +68,26 @@ class CompiledObserver(Observer):
 
 
 @inlined
-def _port_is_free(world: World, node: int, active: int) -> bool:
-    """Whether the track from `node`, the first behind a port, is free of oncoming and broken trains."""
-    if node < 0:
-        return True
-    line = world.track.nodes[node].line
-    oncoming = oncoming_holders(world, line, False)
-    if active >= 0 and world.trains[active].line == world.track.lines[line].reverse:
-        oncoming -= 1
+def _port_is_free(world: World, switch: np.record, port: int, active: int) -> bool:
+    """Whether the track behind a port is free of oncoming and broken trains, leaving out the `active` one."""
+    node, opposing = switch.behind[port], switch.opposing[port]
+    oncoming = holders(world, opposing, False) > (active >= 0 and world.trains[active].line == opposing)
     # A diamond lies in the middle of its lines, where only the trains ahead count.
-    if oncoming > 0 and node != world.track.lines[line].first:
+    if not switch.junction and oncoming and node != world.track.lines[world.track.nodes[node].line].first:
         oncoming = oncoming_train(world, node, False, active) >= 0
-    return not oncoming and not broken_on_line(world, node)
+    return not (oncoming | broken_on_line(world, node))
 
 
-@kernel
+@inlined
 def describe_switch(world: World, number: int, slots: int, out: np.ndarray) -> None:
     """Write a switch's standard observation with room for `slots` ports. Spare slots hold -1."""
     switch = world.track.switches[number]
     active = world.train if number == world.switch else -1
     out[0], out[1] = switch.row, switch.column
-    for index in range(2, 2 + 4 * slots):
+    for index in range(2 + slots, 2 + 4 * slots):
         out[index] = -1
-    for port in range(switch.ports):
-        out[2 + port] = _port_is_free(world, switch.behind[port], active)
+    for port in range(slots):
+        out[2 + port] = _port_is_free(world, switch, port, active) - 2 * (port >= switch.ports)
     if active >= 0:
         train, port = world.trains[active], world.track.nodes[world.entry].port
         row, column = train.target_row, train.target_column
@@ -104,7 +100,7 @@ def describe_switch(world: World, number: int, slots: int, out: np.ndarray) -> N
 
 @kernel
 def _observe_standard(world: World, out: np.ndarray) -> int:
-    describe_switch(world, world.switch, _MOST_PORTS, out)
+    describe_switch(world, world.switch, MOST_PORTS, out)
     return 0
 
 
@@ -131,7 +127,7 @@ class StandardObserver(CompiledObserver):
     Elsewhere it is laid out for four ports.
     """
 
-    size, low, high = 2 + 4 * _MOST_PORTS, -1, MAX_SIDE
+    size, low, high = 2 + 4 * MOST_PORTS, -1, MAX_SIDE
     function = staticmethod(_observe_standard)
 
     def observation_space(self, env: ASyncSwitchEnv, switch: str) -> spaces.Space[Any]:

@@ -6,12 +6,11 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo.utils import BaseWrapper
 
-from .observer import CompiledObserver, StandardObserver, describe_switch
+from .observer import MOST_PORTS, CompiledObserver, StandardObserver, describe_switch
 from .switch_env import ASyncSwitchEnv
 
 PADDED_STOP = 8
 """A double slip has eight rail actions, and no switch has more."""
-_PORTS = 4
 _COMPILED_SPACES = (CompiledObserver.observation_space, StandardObserver.observation_space)
 
 
@@ -29,7 +28,7 @@ def pad_observation(env: ASyncSwitchEnv, agent: str, observation: Any, size: int
     padded = np.zeros(size, np.float32)
     if type(env.observer) is StandardObserver:
         # Zeros at the end would put a feature at different places for three ports and for four.
-        describe_switch(env.world, env.switch_index[agent], _PORTS, padded)
+        describe_switch(env.world, env.switch_index[agent], MOST_PORTS, padded)
     else:
         flat = spaces.flatten(env.observation_space(agent), observation)
         padded[: len(flat)] = flat

@@ -9,8 +9,8 @@ import numpy as np
 
 from .compiled import Bundle, kernel, records, table
 from .deadlocks import Deadlock, StuckTrain, blockers_of, group_deadlocks, oncoming_at_exit
-from .engine.episode import find_decision, finish_tick, load
-from .engine.signalling import is_departure, is_dwelling, route
+from .engine.episode import answer, find_decision, finish_tick, load
+from .engine.signalling import is_departure, is_dwelling
 from .engine.state import STOP, Closure, Episode, TrainState, World
 from .engine.timing import moves_left
 from .scenario import Scenario
@@ -206,11 +206,8 @@ def _play_tick(episode: Episode, tape: _Tape) -> bool:
                 return False
             action = tape.choices[tape.choices_used]
             tape.choices_used += 1
-            episode.choices += 1
-            episode.unforced_stops += action == STOP
         _note_decision(world, tape, action)
-        if action != STOP:
-            route(episode, world.train, world.entry, action)
+        answer(episode, action)
     finish_tick(episode)
     return True
 

@@ -40,6 +40,21 @@ class RewardContext(NamedTuple):
 RewardTerm = Callable[[RewardContext], float]
 
 
+def reward_context(closed: Any, decision: Any, action: int) -> RewardContext:
+    return RewardContext(
+        closed.train,
+        decision,
+        action,
+        closed.stopped_while_free,
+        closed.tau,
+        closed.terminal,
+        closed.truncated,
+        closed.delay_before,
+        closed.delay_after,
+        closed.deadlocked,
+    )
+
+
 def counts_arrivals(reward: str) -> bool:
     if reward not in REWARDS:
         raise ValueError(f"reward must be one of {', '.join(REWARDS)}, not {reward!r}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
+import operator
 import os
 from dataclasses import dataclass
 from fractions import Fraction
@@ -85,12 +86,11 @@ class Scenario:
             trains=tuple(self.trains),
             horizon=int(self.horizon),
             level_free=tuple(sorted({(int(row), int(column)) for row, column in self.level_free})),
-            breakdowns=tuple(sorted(self.breakdowns)),
             notes=tuple(self.notes),
         )
         _check_level_free(self)
         _check_trains(self)
-        _check_breakdowns(self)
+        vars(self).update(breakdowns=_checked_breakdowns(self))
 
     @classmethod
     def from_rail_env(cls, env: RailEnv) -> Scenario:
@@ -218,13 +218,18 @@ def _check_trains(scenario: Scenario) -> None:
             raise ScenarioError(f"train {handle} has a time that is no whole number of at most {MAX_TIME:,} ticks")
 
 
-def _check_breakdowns(scenario: Scenario) -> None:
+def _checked_breakdowns(scenario: Scenario) -> tuple[Breakdown, ...]:
     if len(scenario.breakdowns) > MAX_BREAKDOWNS:
         raise ScenarioError(f"there are {len(scenario.breakdowns):,} breakdowns; the limit is {MAX_BREAKDOWNS:,}")
+    try:
+        breakdowns = sorted(Breakdown(*map(operator.index, breakdown)) for breakdown in scenario.breakdowns)
+    except TypeError:
+        raise ScenarioError("a breakdown must be three whole numbers: its tick, train and duration") from None
     working_from = [1] * len(scenario.trains)
-    for tick, train, duration in scenario.breakdowns:
+    for tick, train, duration in breakdowns:
         if not (0 <= train < len(working_from) and 1 <= tick <= scenario.horizon and 1 <= duration <= MAX_TIME):
             raise ScenarioError(f"the breakdown of train {train} at tick {tick} for {duration} ticks is out of range")
         if tick < working_from[train]:
             raise ScenarioError(f"train {train} breaks down at tick {tick}, while it is still broken down")
         working_from[train] = tick + duration
+    return tuple(breakdowns)

@@ -16,8 +16,10 @@ from .engine.deadlock import mark_stuck_trains
 from .engine.scoring import write_outcome
 from .engine.state import (
     ACTIONS,
+    OPEN_TRANSITION,
     OUTCOME,
     PLATFORM,
+    REQUEST,
     RESERVATION,
     RESOURCE,
     STOP,
@@ -75,17 +77,16 @@ class Simulation:
         trains = max(len(setup.trains) for setup in setups)
         horizon = max(scenario.horizon for scenario in scenarios)
         self.scenario, self.observer = scenarios[0], observer
-        # In an arena, what every decision touches comes first, where `VectorSwitchEnv` fetches ahead.
         self.episode = episode = Episode(every_decision=every_decision)
         self.world = episode.world = world = World(signalled_departures=departures == "signalled")
         self.mask = episode.mask = zeros(ACTIONS, np.bool_)
         self.observation = episode.observation = zeros(observer.size if observer else 0, np.float32)
         self.mask[STOP] = True
         world.closures, episode.observer = zeros(2, np.int8), Hook()
+        episode.requests = zeros(trains, REQUEST)
         episode.closed_transitions = zeros(trains * keep_transitions, TRANSITION)
-        episode.open_transitions = zeros(trains * keep_transitions, TRANSITION)
-        episode.delay_terms = zeros((trains * keep_transitions, 2), np.int64)
-        world.awake, episode.movers, episode.granted = (zeros(trains, np.int32) for _ in range(3))
+        episode.open_transitions = zeros(trains * keep_transitions, OPEN_TRANSITION)
+        world.awake, episode.listed = zeros(trains, np.int32), zeros(trains, np.int32)
         world.trains, world.dice = zeros(trains, TRAIN), Dice()
         world.reservations = zeros(max(len(setup.track.lines) for setup in setups), RESERVATION)
         world.resources = zeros(max(setup.track.resource_count for setup in setups), RESOURCE)
@@ -97,7 +98,7 @@ class Simulation:
         episode.over = True
         if observer and observer.size:
             types = (World._numba_type_, OBSERVATION_TYPE)
-            episode.observer.bind(observer.function, types, observer.memory(world))
+            episode.observer = Hook(observer.function, types, observer.memory(world))
 
     def _bind(self, scenario: Scenario) -> None:
         setup, world = scenario.setup, self.world

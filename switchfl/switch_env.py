@@ -12,7 +12,7 @@ from pettingzoo import AECEnv
 
 from .engine.state import STOP
 from .observer import CompiledObserver, Observer, StandardObserver
-from .rewards import Decision, RewardContext, StandardRewardFunction, own_reward
+from .rewards import Decision, StandardRewardFunction, own_reward, reward_context
 from .scenario import Scenario
 from .simulation import Simulation, masked_action
 from .switch_agents import Switch
@@ -247,6 +247,10 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         number = self.switch_index[agent]
         return (self._mask if number == self._switch else self._idle_masks[number]).copy()
 
+    def switch_action(self, choice: int) -> int:
+        """The selected switch's own action for 0 or 1, the train's exits, or for 2, STOP."""
+        return len(self._mask) - 1 if choice == STOP else self.first_action + choice
+
     @property
     def decision(self) -> Decision | None:
         """The pending decision, or None once the episode is over."""
@@ -294,21 +298,6 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_mirror": None, "_renderer": None}
-
-
-def reward_context(closed: Any, decision: Any, action: int) -> RewardContext:
-    return RewardContext(
-        closed.train,
-        decision,
-        action,
-        closed.stopped_while_free,
-        closed.tau,
-        closed.terminal,
-        closed.truncated,
-        closed.delay_before,
-        closed.delay_after,
-        closed.deadlocked,
-    )
 
 
 def _keep_map(source: RailEnv | KeptMap) -> KeptMap:

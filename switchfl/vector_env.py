@@ -5,22 +5,39 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numba
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from .compiled import Shelf, arena
-from .engine.state import ACTIONS, OUTCOME
+from .compiled import Direct, Shelf, arena, table
+from .engine.state import ACTIONS, OUTCOME, Episode, Setup
 from .observer import CompiledObserver, StandardObserver
 from .rewards import DEFAULT_STOP_PENALTY, counts_arrivals
 from .scenario import Scenario
 from .simulation import Simulation, as_scenarios, largest, masked_action
 from .threads import thread_count
-from .vector_kernels import REPORT, STATUS, Fleet, first_masked, reset_worlds, step_worlds
+from .vector_kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
+from .vector_prefetch import outgrows_cache
 
 # With fewer worlds, handing them to a thread costs more than stepping them.
 _WORLDS_PER_DEFAULT_THREAD = 512
+_MASKS = np.array([[open_exits & 1, open_exits >> 1, 1] for open_exits in range(4)], np.bool_)
+_VECTORS = table(np.float32, 2)
+_first_masked = Direct(first_masked, Fleet, table(np.int64))
+_step_worlds = Direct(
+    step_worlds,
+    Shelf.type_of(Episode),
+    Shelf.type_of(Setup),
+    Fleet,
+    table(np.int64),
+    _VECTORS,
+    table(REPORT),
+    _VECTORS,
+    numba.int64,
+    numba.int64,
+)
 
 
 class Transitions:
@@ -49,7 +66,7 @@ class Transitions:
 
     @property
     def mask(self) -> np.ndarray:
-        return self.reports["allowed"].astype(bool)
+        return _MASKS[self.open_exits]
 
     @property
     def next_obs(self) -> np.ndarray:
@@ -57,7 +74,7 @@ class Transitions:
 
     @property
     def next_mask(self) -> np.ndarray:
-        return np.where(self.next_switch[:, None] >= 0, self._pending_masks[self.world], [False, False, True])
+        return np.where(self.next_switch[:, None] >= 0, self._pending_masks[self.world], _MASKS[0])
 
 
 class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
@@ -107,20 +124,20 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         self._setups = Shelf(scenario.setup for scenario in self.scenarios)
         self._trains, size = len(self._simulations[0].world.trains), self.observer.size
         self._fleet = Fleet(
-            addresses=np.array([episode._address for episode in self.episodes]),
-            status=np.zeros(worlds, STATUS),
-            observations=np.zeros((worlds, size), np.float32),
+            scenario=np.zeros(worlds, np.int64),
+            episodes_done=np.zeros(worlds, np.int64),
+            switch=np.zeros(worlds, np.int32),
+            train=np.zeros(worlds, np.int32),
+            t=np.zeros(worlds, np.int32),
             masks=np.zeros((worlds, ACTIONS), np.bool_),
             rewards=np.zeros(worlds),
             terminated=np.zeros(worlds, np.bool_),
             truncated=np.zeros(worlds, np.bool_),
             outcomes=np.zeros(worlds, OUTCOME),
             open_observations=np.zeros((worlds, self._trains, size), np.float32),
-            open_masks=np.zeros((worlds, self._trains, ACTIONS), np.bool_),
             playable=_with_choices(self.scenarios, Simulation(models, departures)),
-            reports=np.zeros(worlds * self._trains, REPORT),
-            report_observations=np.zeros((worlds * self._trains, size), np.float32),
             stop_penalty=np.array([stop_penalty], np.float64),
+            fetches_ahead=outgrows_cache(self._simulations[0].world, worlds),
             counts_arrivals=counts_arrivals(reward),
         )
         threads = thread_count(threads, worlds // _WORLDS_PER_DEFAULT_THREAD if threads is None else worlds)
@@ -138,30 +155,41 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         chosen = (options or {}).get("reset_mask")
         if chosen is None or not self._started:
             chosen = np.ones(self.num_envs, np.bool_)
-            self._fleet.seed, self._fleet.status["episodes_done"] = int(self.np_random.integers(2**63)), -1
+            self._fleet.seed, self._fleet.episodes_done[:] = int(self.np_random.integers(2**63)), -1
         elif np.shape(chosen) != (self.num_envs,):
             raise ValueError(f"reset_mask must have shape ({self.num_envs},), not {np.shape(chosen)}")
         reset_worlds(self.episodes, self._setups, self._fleet, np.array(chosen, np.bool_))
         self._started = True
-        return self._fleet.observations.copy(), self._info()
+        return self._fleet.open_observations[np.arange(self.num_envs), self._fleet.train], self._info()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         fleet, actions = self._fleet, self._checked(actions)
-        shared = (self.episodes, self._setups, fleet, actions)
-        if len(self._shares) > 1:
+        observations = np.empty((self.num_envs, self.observer.size), np.float32)
+        jobs = []
+        for share in self._shares[1:]:
             self._pool = self._pool or ThreadPoolExecutor(len(self._shares) - 1)
-        jobs = [self._pool.submit(step_worlds, *shared, *share) for share in self._shares[1:]] if self._pool else []
-        ends = [step_worlds(*shared, *self._shares[0]), *(job.result() for job in jobs)]
-        rows = [slice(first * self._trains, end) for (first, _), end in zip(self._shares, ends, strict=True)]
-        observations, info = fleet.observations.copy(), self._info()
-        info["transitions"] = Transitions(
-            _joined([fleet.reports[part] for part in rows]),
-            np.concatenate([fleet.report_observations[part] for part in rows]),
-            observations,
-            info["action_mask"],
-        )
-        info["outcomes"] = fleet.outcomes.compress(fleet.terminated | fleet.truncated)
+            jobs.append(self._pool.submit(self._step_share, actions, observations, *share))
+        parts = self._step_share(actions, observations, *self._shares[0])
+        for job in jobs:
+            parts += job.result()
+        reports, seen = parts[0] if len(parts) == 1 else map(_joined, zip(*parts, strict=True))
+        info = self._info()
+        info["transitions"] = Transitions(reports, seen, observations, info["action_mask"])
+        info["outcomes"] = fleet.outcomes.take((fleet.terminated | fleet.truncated).nonzero()[0])
         return observations, fleet.rewards.copy(), fleet.terminated.copy(), fleet.truncated.copy(), info
+
+    def _step_share(
+        self, actions: np.ndarray, observations: np.ndarray, first: int, end: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Step some worlds. Returns their reports and the observations of those, nearly always in one part."""
+        parts, rows = [], (end - first) * 5 // 4 + self._trains
+        while first < end:
+            reports, seen = np.empty(rows, REPORT), np.empty((rows, self.observer.size), np.float32)
+            first, count = _step_worlds.call(
+                self.episodes, self._setups, self._fleet, actions, observations, reports, seen, first, end
+            )
+            parts.append((reports[:count], seen[:count]))
+        return parts
 
     def _checked(self, actions: Any) -> np.ndarray:
         """All actions are checked before any world moves, so an error changes nothing."""
@@ -173,16 +201,23 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
                 f"expected {self.num_envs} whole-number actions, not {actions.dtype} of shape {actions.shape}"
             )
         actions = actions.astype(np.int64)
-        if (number := first_masked(self._fleet, actions)) >= 0:
+        if (number := _first_masked.call(self._fleet, actions)) >= 0:
             simulation, action = self._simulations[number], int(actions[number])
-            scenario = self.scenarios[self._fleet.status[number].scenario]
+            scenario = self.scenarios[self._fleet.scenario[number]]
             error = masked_action(scenario, simulation.world, action, simulation.why_closed(action))
             raise ValueError(f"world {number}: {error}")
         return actions
 
     def _info(self) -> dict[str, Any]:
-        status = self._fleet.status
-        return {"action_mask": self._fleet.masks.copy(), **{name: status[name].copy() for name in STATUS.names or ()}}
+        fleet = self._fleet
+        return {
+            "action_mask": fleet.masks.copy(),
+            "scenario": fleet.scenario.copy(),
+            "episodes_done": fleet.episodes_done.copy(),
+            "switch": fleet.switch.copy(),
+            "train": fleet.train.copy(),
+            "t": fleet.t.copy(),
+        }
 
     def close_extras(self, **kwargs: Any) -> None:
         if self._pool:
@@ -195,12 +230,12 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         # Kernels chose each world's scenario, which its Python side does not know of.
-        for episode, number in zip(self.episodes, self._fleet.status["scenario"], strict=True):
+        for episode, number in zip(self.episodes, self._fleet.scenario, strict=True):
             episode.setup = setup = self._setups[number]
             episode.world.track, episode.world.timetable = setup.track, setup.timetable
 
 
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
+def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:
     # numpy copies records field by field, which is ten times slower than copying their bytes.
     return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 

@@ -4,15 +4,12 @@ from typing import Annotated
 
 import numpy as np
 
-from .compiled import Bundle, Shelf, inlined, kernel, records, table
+from .compiled import Bundle, Shelf, copy_into, inlined, kernel, records, table
 from .engine.episode import act, start
 from .engine.scoring import write_outcome
 from .engine.state import OUTCOME, STOP, Episode, Setup
 from .rewards import own_reward, team_reward
 from .vector_prefetch import STAGES, fetch_ahead
-
-STATUS = records(scenario=np.int64, episodes_done=np.int64, switch=np.int32, train=np.int32, t=np.int32)
-"""Where a world stands: its scenario, how many episodes it has finished, and its pending decision."""
 
 REPORT = records(
     reward=np.float64,
@@ -25,7 +22,7 @@ REPORT = records(
     t=np.int32,
     tau=np.int32,
     action=np.int8,
-    allowed=(np.uint8, 3),  # the mask; numba has no booleans nested in records
+    open_exits=np.int8,
     terminal=np.bool_,
     truncated=np.bool_,
     deadlocked=np.bool_,
@@ -35,23 +32,22 @@ REPORT = records(
 class Fleet(Bundle):
     """What all worlds share, with a row for each world."""
 
-    addresses: Annotated[np.ndarray, table(np.int64)]  # of the episodes; only ever prefetched
-    status: Annotated[np.ndarray, table(STATUS)]
-    observations: Annotated[np.ndarray, table(np.float32, 2)]
+    scenario: Annotated[np.ndarray, table(np.int64)]
+    episodes_done: Annotated[np.ndarray, table(np.int64)]
+    switch: Annotated[np.ndarray, table(np.int32)]  # these four are of the pending decision
+    train: Annotated[np.ndarray, table(np.int32)]
+    t: Annotated[np.ndarray, table(np.int32)]
     masks: Annotated[np.ndarray, table(np.bool_, 2)]
     rewards: Annotated[np.ndarray, table(np.float64)]
     terminated: Annotated[np.ndarray, table(np.bool_)]
     truncated: Annotated[np.ndarray, table(np.bool_)]
     outcomes: Annotated[np.ndarray, table(OUTCOME)]
-    open_observations: Annotated[np.ndarray, table(np.float32, 3)]  # by world and train
-    open_masks: Annotated[np.ndarray, table(np.bool_, 3)]
+    open_observations: Annotated[np.ndarray, table(np.float32, 3)]  # by world and train: at its latest decision
     playable: Annotated[np.ndarray, table(np.int64)]  # the scenarios that have a choice in them
-    # A thread writes its reports from its first world's row times the number of trains.
-    reports: Annotated[np.ndarray, table(REPORT)]
-    report_observations: Annotated[np.ndarray, table(np.float32, 2)]
     stop_penalty: Annotated[np.ndarray, table(np.float64)]
     counts_arrivals: int
     seed: int
+    fetches_ahead: int
 
 
 @kernel
@@ -62,7 +58,7 @@ def reset_worlds(episodes: Shelf[Episode], setups: Shelf[Setup], fleet: Fleet, c
             _publish(episodes[number], fleet, number)
 
 
-@kernel
+@inlined
 def first_masked(fleet: Fleet, actions: np.ndarray) -> int:
     for number in range(len(actions)):
         if not (0 <= actions[number] <= STOP and fleet.masks[number, actions[number]]):
@@ -70,65 +66,71 @@ def first_masked(fleet: Fleet, actions: np.ndarray) -> int:
     return -1
 
 
-@kernel
+@inlined
 def step_worlds(
-    episodes: Shelf[Episode], setups: Shelf[Setup], fleet: Fleet, actions: np.ndarray, first: int, end: int
-) -> int:
-    """Step the worlds from `first` up to `end`. Returns the row after the last report written."""
-    row = first * fleet.open_masks.shape[1]
+    episodes: Shelf[Episode],
+    setups: Shelf[Setup],
+    fleet: Fleet,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    reports: np.ndarray,
+    report_observations: np.ndarray,
+    first: int,
+    end: int,
+) -> tuple[int, int]:
+    """Step the worlds from `first` up to `end`, or until their reports might not fit.
+
+    Returns the first world that it did not step, and the number of reports.
+    """
+    row = 0
     for number in range(first, end):
-        if number + STAGES < end:
-            fetch_ahead(episodes, fleet.addresses, fleet.open_observations, number)
+        if row + fleet.open_observations.shape[1] > len(reports):
+            return number, row
+        if fleet.fetches_ahead and number + STAGES < end:
+            fetch_ahead(episodes, fleet.open_observations, number)
         episode = episodes[number]
         world = episode.world
-        _copy(episode.observation, fleet.open_observations[number, world.train])
-        _copy(episode.mask, fleet.open_masks[number, world.train])
         act(episode, actions[number])
-        fleet.rewards[number] = 0
+        reward = 0.0
         for index in range(episode.closed_count):
-            _report(fleet, number, episode.closed_transitions[index], row)
+            closed = episode.closed_transitions[index]
+            _report(fleet, number, closed, reports[row])
+            copy_into(report_observations[row], fleet.open_observations[number, closed.train])
+            reward += reports[row].reward
             row += 1
-        fleet.terminated[number] = world.arrived == world.train_count
-        fleet.truncated[number] = episode.over and world.arrived < world.train_count
+        fleet.rewards[number] = reward
+        fleet.terminated[number] = fleet.truncated[number] = False
         if episode.over:
+            fleet.terminated[number] = world.arrived == world.train_count
+            fleet.truncated[number] = world.arrived < world.train_count
             write_outcome(episode, fleet.outcomes, number)
             _begin_next(episode, setups, fleet, number)
         _publish(episode, fleet, number)
-    return row
-
-
-@inlined
-def _copy(source: np.ndarray, destination: np.ndarray) -> None:
-    for index in range(len(source)):
-        destination[index] = source[index]
+        copy_into(observations[number], episode.observation)
+    return end, row
 
 
 @kernel
 def _begin_next(episode: Episode, setups: Shelf[Setup], fleet: Fleet, number: int) -> None:
-    status = fleet.status[number]
-    status.episodes_done += 1
-    turn = status.episodes_done * len(fleet.status) + number
-    status.scenario = fleet.playable[turn % len(fleet.playable)]
-    start(episode, setups[status.scenario], fleet.seed ^ turn)
+    fleet.episodes_done[number] += 1
+    turn = fleet.episodes_done[number] * len(fleet.scenario) + number
+    fleet.scenario[number] = fleet.playable[turn % len(fleet.playable)]
+    start(episode, setups[fleet.scenario[number]], fleet.seed ^ turn)
 
 
 @inlined
 def _publish(episode: Episode, fleet: Fleet, number: int) -> None:
-    status, world = fleet.status[number], episode.world
-    status.switch, status.train, status.t = world.switch, world.train, world.tick
-    _copy(episode.observation, fleet.observations[number])
-    _copy(episode.mask, fleet.masks[number])
+    world = episode.world
+    fleet.switch[number], fleet.train[number], fleet.t[number] = world.switch, world.train, world.tick
+    fleet.masks[number, 0], fleet.masks[number, 1], fleet.masks[number, STOP] = episode.mask[0], episode.mask[1], True
+    copy_into(fleet.open_observations[number, world.train], episode.observation)
 
 
 @inlined
-def _report(fleet: Fleet, number: int, closed: np.record, row: int) -> None:
-    report = fleet.reports[row]
+def _report(fleet: Fleet, number: int, closed: np.record, report: np.record) -> None:
     report.reward = own_reward(closed, fleet.counts_arrivals, fleet.stop_penalty[0])
     report.team_reward = team_reward(closed, fleet.counts_arrivals)
-    report.episode, report.world, report.train = fleet.status[number].episodes_done, number, closed.train
+    report.episode, report.world, report.train = fleet.episodes_done[number], number, closed.train
     report.switch, report.next_switch = closed.switch, closed.next_switch
-    report.t, report.tau, report.action = closed.tick, closed.tau, closed.action
+    report.t, report.tau, report.action, report.open_exits = closed.tick, closed.tau, closed.action, closed.open_exits
     report.terminal, report.truncated, report.deadlocked = closed.terminal, closed.truncated, closed.deadlocked
-    _copy(fleet.open_masks[number, closed.train], report.allowed)
-    _copy(fleet.open_observations[number, closed.train], fleet.report_observations[row])
-    fleet.rewards[number] += report.reward

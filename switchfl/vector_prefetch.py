@@ -1,80 +1,86 @@
 """Loads the next worlds into the cache while the present one is stepped. It changes no result.
 
 A thousand worlds do not fit in the cache, and each address depends on memory that is missing too. So a
-world passes through four stages, each reading only what the one before has fetched.
+world passes through three stages, each reading only what the one before has fetched.
 """
 
 import numpy as np
 
 from .compiled import Shelf, inlined, prefetch
-from .engine.state import Episode
+from .engine.state import Episode, World
 
-STAGES = 4
-_CACHE_LINE = 64
-_HEADER_BYTES = 768
-_TRAINS_TO_A_CHOICE = 3  # the next choice is seldom further down the list
+STAGES = 3
+_REQUESTS_TO_A_CHOICE = 2  # the next choice is seldom further down the list
+_CACHED_BYTES = 4 * 2**20
+
+
+def outgrows_cache(world: World, worlds: int) -> bool:
+    """Whether fetching ahead saves more than it costs."""
+    return worlds * (world.trains.nbytes + world.resources.nbytes + world.reservations.nbytes) > _CACHED_BYTES
 
 
 @inlined
-def fetch_ahead(episodes: Shelf[Episode], addresses: np.ndarray, open_observations: np.ndarray, number: int) -> None:
-    for offset in range(0, _HEADER_BYTES, _CACHE_LINE):
-        prefetch(addresses[number + 4] + offset)
+def fetch_ahead(episodes: Shelf[Episode], open_observations: np.ndarray, number: int) -> None:
     _fetch_lists(episodes[number + 3])
     _fetch_trains(episodes[number + 2], open_observations[number + 2])
     _fetch_track(episodes[number + 1])
 
 
 @inlined
-def _fetch_row(rows: np.ndarray, index: int) -> None:
-    start, size = int(np.int64(rows.ctypes.data)) + index * rows.strides[0], rows.strides[0]
-    prefetch(start)
-    if size > _CACHE_LINE // 2:
-        prefetch(start + size - 1)
-    if size > _CACHE_LINE:
-        prefetch(start + size // 2)
-
-
-@inlined
 def _fetch_lists(episode: Episode) -> None:
-    _fetch_row(episode.world.awake, episode.cursor)
-    _fetch_row(episode.world.awake, 0)
-    _fetch_row(episode.granted, 0)
-    _fetch_row(episode.movers, 0)
-    _fetch_row(episode.delay_terms, episode.world.train)
+    world = episode.world
+    prefetch(episode.requests, episode.cursor)
+    prefetch(episode.closed_transitions, 0)
+    prefetch(episode.open_transitions, world.train)
+    prefetch(world.trains, world.train)
+    prefetch(world.track.nodes, world.entry)
+    prefetch(world.awake, 0)
 
 
 @inlined
-def _trains_needed(episode: Episode) -> int:
-    """Near the end of the list a tick is due, which looks at every awake train."""
-    awake = episode.world.awake_count
-    return _TRAINS_TO_A_CHOICE + 1 if awake - episode.cursor > _TRAINS_TO_A_CHOICE else awake
+def _next_requests(episode: Episode) -> range:
+    return range(episode.cursor, min(episode.cursor + _REQUESTS_TO_A_CHOICE, episode.request_count))
 
 
 @inlined
-def _handle(episode: Episode, steps_on: int) -> int:
-    index, awake = episode.cursor - 1 + steps_on, episode.world.awake_count
-    return episode.world.awake[index if index < awake else index - awake]
+def _trains_to_step(episode: Episode) -> int:
+    """After the last request comes a tick, which looks at every awake train."""
+    return episode.world.awake_count * (episode.cursor + _REQUESTS_TO_A_CHOICE >= episode.request_count)
 
 
 @inlined
 def _fetch_trains(episode: Episode, open_observations: np.ndarray) -> None:
-    for steps_on in range(_trains_needed(episode)):
-        handle = _handle(episode, steps_on)
-        _fetch_row(episode.world.trains, handle)
-        if steps_on <= _TRAINS_TO_A_CHOICE:
-            _fetch_row(episode.open_transitions, handle)
-            _fetch_row(open_observations, handle)
+    world = episode.world
+    for index in _next_requests(episode):
+        request = episode.requests[index]
+        prefetch(world.trains, request.train)
+        prefetch(world.track.nodes, request.entry)
+        prefetch(episode.open_transitions, request.train)
+        prefetch(open_observations, request.train)
+    for index in range(_trains_to_step(episode)):
+        prefetch(world.trains, world.awake[index])
 
 
 @inlined
 def _fetch_track(episode: Episode) -> None:
     world = episode.world
-    nodes = world.track.nodes
-    for steps_on in range(_trains_needed(episode)):
-        train = world.trains[_handle(episode, steps_on)]
-        ahead = nodes[nodes[train.node].ahead[train.exit]]
-        _fetch_row(world.resources, ahead.resource)
-        if ahead.switch >= 0:
-            switch = world.track.switches[ahead.switch]
-            for port in range(switch.ports * (steps_on <= 2)):
-                _fetch_row(world.reservations, world.track.lines[nodes[switch.behind[port]].line].reverse)
+    nodes, distances = world.track.nodes, world.timetable.distances
+    prefetch(world.resources, nodes[world.entry].resource)
+    for exit in range(2):
+        prefetch(world.reservations, nodes[max(nodes[world.entry].ahead[exit], 0)].line)
+    for index in _next_requests(episode):
+        request = episode.requests[index]
+        train, node = world.trains[request.train], nodes[max(request.entry, 0)]
+        prefetch(world.resources, node.resource)
+        prefetch(distances[train.route_table], request.entry)
+        prefetch(world.track.switches, node.switch)
+        for exit in range(2):
+            prefetch(world.reservations, node.opposing[exit])
+            prefetch(distances[train.route_table], node.ahead[exit])
+    for index in range(_trains_to_step(episode)):
+        train = world.trains[world.awake[index]]
+        prefetch(world.resources, train.resource)
+        prefetch(world.resources, train.next_resource)
+        prefetch(world.reservations, train.line)
+        prefetch(nodes, train.next_node)
+        prefetch(distances[train.route_table], train.next_node)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..scenario import Breakdown, Place, Scenario
+from ..scenario import Place, Scenario
 from ..utils import flatland_compat as flatland
 from .breakdowns import ScheduledBreakdowns
 
@@ -70,7 +70,7 @@ class Mirror:
     """A stock `RailEnv` that follows an episode by replaying its actions. It learns of no breakdown early."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._pending = [Breakdown(*breakdown) for breakdown in reversed(scenario.breakdowns)]
+        self._pending = list(reversed(scenario.breakdowns))
         self._breakdowns = ScheduledBreakdowns()
         self.env = to_rail_env(scenario, self._breakdowns)
 

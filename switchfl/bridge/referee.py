@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from ..compiled import kernel
 from ..engine.episode import load
-from ..engine.state import TrainState
-from ..engine.stops import note_platforms
-from ..engine.trains import step_trains
+from ..engine.state import TrainState, World
+from ..engine.tick import step_trains
+from ..engine.trains import aim
 from ..scenario import Scenario
 from ..simulation import Simulation
 from ..utils import flatland_compat as flatland
@@ -28,9 +29,8 @@ def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
     load(episode, scenario.setup, 0)
     rewards = np.zeros(len(trains))
     for actions in train_actions:
-        trains["action"] = actions
+        _obey(world, actions)
         step_trains(episode)
-        note_platforms(episode)
         _, step_rewards, dones, _ = env.step(dict(enumerate(actions.tolist())))
         rewards += list(step_rewards.values())
         _compare_trains(simulation, env)
@@ -43,6 +43,20 @@ def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
     if not math.isclose(score, outcome.score, abs_tol=1e-12):
         raise Disagreement(f"Flatland scores {score}, the engine {outcome.score}")
     return outcome
+
+
+@kernel
+def _obey(world: World, actions: np.ndarray) -> None:
+    """Give the trains Flatland actions, in place of signalling."""
+    nodes = world.track.nodes
+    for handle in range(world.train_count):
+        train = world.trains[handle]
+        train.action = actions[handle]
+        if train.node >= 0:
+            exit = nodes[train.node].exit_taken[train.action]
+            aim(train, nodes, max(exit, 0))
+            if exit < 0:
+                train.next_node = -1
 
 
 def _compare_trains(simulation: Simulation, env: flatland.RailEnv) -> None:

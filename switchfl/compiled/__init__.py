@@ -1,12 +1,13 @@
 """What lets the engine be plain, readable numba: `kernel`, `Bundle` and `Hook`."""
 
 from .arena import arena, zeros
-from .bundle import Bundle, Shelf, records, table
+from .bundle import Bundle, Shelf, padded, records, table
 from .hook import Hook, call
 from .jit import JIT_ENABLED, Direct, inlined, is_jitted, kernel
-from .machine import lowest_bit, prefetch
+from .machine import CACHE_LINE, choose, copy_into, count_bits, lowest_bit, on_stack, prefetch
 
 __all__ = [
+    "CACHE_LINE",
     "JIT_ENABLED",
     "Bundle",
     "Direct",
@@ -14,10 +15,15 @@ __all__ = [
     "Shelf",
     "arena",
     "call",
+    "choose",
+    "copy_into",
+    "count_bits",
     "inlined",
     "is_jitted",
     "kernel",
     "lowest_bit",
+    "on_stack",
+    "padded",
     "prefetch",
     "records",
     "table",

@@ -1,7 +1,7 @@
 """Keeps the arrays of many worlds side by side.
 
-Stepping a thousand worlds in turn waits on memory, not on arithmetic. In one block they share
-huge pages, and the start of the next world can be fetched ahead.
+Stepping a thousand worlds in turn waits on memory, not on arithmetic. In one block they share huge
+pages. Small arrays, which every step touches, get a block of their own that is then read front to back.
 """
 
 import contextlib
@@ -12,15 +12,18 @@ from typing import Any
 
 import numpy as np
 
+from .machine import CACHE_LINE
+
 _BLOCK_BYTES = 8 * 2**20
-_ALIGNMENT = 16
-_free: contextvars.ContextVar[np.ndarray | None] = contextvars.ContextVar("free", default=None)
+_SMALL_BYTES = 320
+_SMALL_ALIGNMENT = 8
+_free: contextvars.ContextVar[dict[int, np.ndarray] | None] = contextvars.ContextVar("free", default=None)
 
 
 @contextlib.contextmanager
 def arena() -> Iterator[None]:
     """Within this block, `zeros` hands out consecutive memory."""
-    token = _free.set(np.zeros(0, np.uint8))
+    token = _free.set({})
     try:
         yield
     finally:
@@ -28,11 +31,14 @@ def arena() -> Iterator[None]:
 
 
 def zeros(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
-    free = _free.get()
-    if free is None:
+    blocks = _free.get()
+    if blocks is None:
         return np.zeros(shape, dtype)
     size = np.dtype(dtype).itemsize * (math.prod(shape) if isinstance(shape, tuple) else shape)
-    if size >= len(free):
-        free = np.zeros(max(size, _BLOCK_BYTES), np.uint8)
-    _free.set(free[size + -size % _ALIGNMENT :])
+    alignment = _SMALL_ALIGNMENT if size <= _SMALL_BYTES else CACHE_LINE
+    free = blocks.get(alignment)
+    if free is None or size >= len(free):
+        free = np.zeros(max(size + CACHE_LINE, _BLOCK_BYTES), np.uint8)
+        free = free[-free.ctypes.data % CACHE_LINE :]
+    blocks[alignment] = free[size + -size % alignment :]
     return np.ndarray(shape, dtype, free)

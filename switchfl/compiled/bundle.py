@@ -30,6 +30,13 @@ def records(**fields: Any) -> np.dtype:
     return np.dtype((np.record, np.dtype(spec, align=True)))
 
 
+def padded(record: np.dtype) -> np.dtype:
+    """The same fields in a power of two bytes, so that a row is found by a shift and fills whole cache lines."""
+    names = record.names or ()
+    formats, size = [record[name] for name in names], 1 << (record.itemsize - 1).bit_length()
+    return np.dtype((np.record, np.dtype({"names": names, "formats": formats, "itemsize": size, "aligned": True})))
+
+
 def table(dtype: Any, ndim: int = 1) -> types.Array:
     """The compiled type of a C-contiguous array, as in `Annotated[np.ndarray, table(np.int32)]`."""
     return types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C")
@@ -120,7 +127,11 @@ class Shelf(Generic[_Item]):
         self._items = list(items)
         self._header = np.array([len(self._items), *(item._address for item in self._items)], np.int64)
         self._address = self._header.ctypes.data
-        self._numba_type_ = _ShelfType(self._items[0]._numba_type_)
+        self._numba_type_ = self.type_of(type(self._items[0]))
+
+    @staticmethod
+    def type_of(item: type[Bundle]) -> types.Type:
+        return _ShelfType(item._numba_type_)
 
     def __len__(self) -> int:
         return len(self._items)

@@ -35,11 +35,6 @@ class Hook(Bundle):
         memory: Bundle | None = None,
     ) -> None:
         super().__init__()
-        self.bind(function, argument_types, memory)
-
-    def bind(
-        self, function: Callable[..., Any] | None, argument_types: tuple[types.Type, ...], memory: Bundle | None
-    ) -> None:
         self.function, self.argument_types, self.memory = function, argument_types, memory
         if memory is not None:
             self.memory_address = memory._address

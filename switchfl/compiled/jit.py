@@ -20,6 +20,7 @@ from numba.core import caching, compiler, serialize
 from numba.extending import is_jitted
 
 from ..utils.files import cache_dir, write_atomically
+from .indexing import UnsignedIndices
 
 __all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "is_kernel", "kernel"]
 
@@ -30,16 +31,17 @@ _CHECKSUM_BYTES = 32
 
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first use, without the interpreter lock, and keep the code on disk."""
-    return _compiled(function, inline=False)
+    # Spelled out, as a function would otherwise take them from whichever caller compiles it first.
+    return _compiled(function, forceinline=False, _nrt=True)
 
 
 def inlined(function: _Function) -> _Function:
-    """A kernel that is always merged into its callers: quicker in a hot loop, slower to compile."""
-    return _compiled(function, inline=True)
+    """A kernel for hot loops, merged into its callers. It cannot make arrays, or take a negative index."""
+    return _compiled(function, forceinline=True, pipeline_class=UnsignedIndices, _nrt=False)
 
 
-def _compiled(function: _Function, inline: bool) -> _Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=inline)(function)
+def _compiled(function: _Function, **options: Any) -> _Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if JIT_ENABLED:
         compiled._cache = _KernelCache(function)
     return compiled
@@ -84,7 +86,7 @@ class _KernelCache(caching.NullCache):
         self._sources = _source_digest(self._module)
 
     def _path(self, signature: Any, target_context: Any) -> Path:
-        machine = (sys.version, numba.__version__, target_context.codegen().magic_tuple())
+        machine = (sys.version, numba.__version__, numba.config.BOUNDSCHECK, target_context.codegen().magic_tuple())
         key = repr((self._module, signature, machine)).encode() + self._sources
         return cache_dir() / "kernels" / f"{self._name}-{hashlib.sha256(key).hexdigest()[:24]}"
 

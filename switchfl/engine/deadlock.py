@@ -15,11 +15,10 @@ def mark_stuck_trains(episode: Episode) -> None:
     Every standing train is suspected at first. One that does not wait for a suspect is cleared,
     until none can be.
     """
-    world, suspects, count = episode.world, episode.movers, 0
+    world, suspects, count = episode.world, episode.listed, 0
     for index in range(world.awake_count):
         train = world.trains[world.awake[index]]
-        standing = train.state != TrainState.MOVING and not train.asleep
-        if standing and not train.stuck:
+        if train.state != TrainState.MOVING and not train.stuck:
             _set_stuck(world, train, True)
             suspects[count] = world.awake[index]
             count += 1
@@ -45,7 +44,7 @@ def _set_stuck(world: World, train: np.record, stuck: bool) -> None:
 @kernel
 def _waits_for_stuck(world: World, train: np.record) -> bool:
     nodes = world.track.nodes
-    entry = nodes[train.node].ahead[train.exit] if train.node >= 0 else train.start
+    entry = train.next_node
     if entry < 0:
         return True
     node = nodes[entry]

@@ -1,12 +1,14 @@
 """Runs an episode from one decision to the next. Every interface is a view of these kernels."""
 
+import numpy as np
+
 from ..compiled import call, inlined, kernel
 from .deadlock import mark_stuck_trains
-from .ledger import close_transition, note_delay, open_transition
-from .signalling import deciding_entry, drive, find_closures, hold, route, settle_reservations
-from .state import STOP, Closure, Episode, Setup, TrainState
-from .stops import note_platforms
-from .trains import step_trains
+from .ledger import count_sleeper, end_transition, keeps_transitions, sleepers_delay, turn_transition
+from .signalling import depart_if_clear, find_closures, route
+from .sleep import rest_stuck_trains
+from .state import STOP, Closure, Episode, Setup
+from .tick import step_trains
 
 _TICKS_BETWEEN_DEADLOCK_CHECKS = 16
 
@@ -19,91 +21,90 @@ def load(episode: Episode, setup: Setup, seed: int) -> None:
     world.train_count, world.dice.state = len(setup.trains), seed
     world.episode += 1
     world.tick = world.arrived = world.broken_until = world.awake_count = 0
-    world.train = world.switch = world.entry = episode.team_delay_tick = -1
-    episode.over = episode.next_event = episode.cursor = episode.granted_count = episode.closed_count = 0
-    episode.sleepers_at_signals = episode.decisions = episode.choices = episode.unforced_stops = 0
+    world.train = world.switch = world.entry = -1
+    episode.over = episode.next_event = episode.cursor = episode.request_count = episode.closed_count = 0
+    episode.sleepers_at_signals = episode.sleepers_delay = episode.deadlocked_sleepers = 0
+    episode.decisions = episode.choices = episode.unforced_stops = 0
+    trains = world.trains
     for handle in range(world.train_count):
-        world.trains[handle] = setup.trains[handle]
-        world.trains[handle].asleep = True
-    for handle in range(min(world.train_count, len(episode.open_transitions))):
-        episode.open_transitions[handle].train = -1
-        note_delay(episode, handle)
+        trains[handle] = setup.trains[handle]
+        if keeps_transitions(episode):
+            episode.open_transitions[handle].switch = -1
+            count_sleeper(episode, trains[handle], 1)
     for number in range(len(setup.timetable.platforms)):
         episode.platforms[number] = setup.timetable.platforms[number]
-    for number in range(world.track.resource_count):
-        resource = world.resources[number]
-        resource.occupant = resource.entering = resource.claimant = -1
-    for line in range(len(world.track.lines)):
-        reservation = world.reservations[line]
-        reservation.holders = reservation.stuck_holders = reservation.broken_until = 0
+    world.resources[: world.track.resource_count].view(np.int16)[:] = -1
+    world.reservations[: len(world.track.lines)].view(np.int16)[:] = 0
 
 
 @kernel
 def start(episode: Episode, setup: Setup, seed: int) -> None:
     """Begin a scenario and run to its first decision."""
     load(episode, setup, seed)
-    advance(episode)
+    _advance(episode)
 
 
-@kernel
+@inlined
 def act(episode: Episode, action: int) -> bool:
     """Answer the pending decision and run to the next. An action that is not allowed changes nothing."""
+    if not answer(episode, action):
+        return False
+    _advance(episode)
+    return True
+
+
+@inlined
+def answer(episode: Episode, action: int) -> bool:
+    """Carry out an action for the pending decision, if it is allowed."""
     if episode.over or not (0 <= action <= STOP and episode.mask[action]):
         return False
-    world = episode.world
     episode.closed_count = 0
-    if len(episode.open_transitions):
-        open_transition(episode, action)
-    if episode.mask[0] or episode.mask[1]:
+    if keeps_transitions(episode):
+        episode.open_transitions[episode.world.train].action = action
+    if episode.mask[0] | episode.mask[1]:
         if episode.choices < len(episode.choice_log):
             episode.choice_log[episode.choices] = action
         episode.choices += 1
         episode.unforced_stops += action == STOP
     if action != STOP:
-        route(episode, world.train, world.entry, action)
-    advance(episode)
+        route(episode.world, action)
     return True
 
 
 @kernel
-def advance(episode: Episode) -> None:
+def _advance(episode: Episode) -> None:
     world = episode.world
     while not find_decision(episode):
         finish_tick(episode)
         if episode.over:
             return
-    if len(episode.open_transitions):
-        close_transition(episode, world.train, world.switch)
+    if keeps_transitions(episode):
+        turn_transition(episode)
     if episode.observer.code_address:
         call(episode.observer, world, episode.observation)
 
 
 @inlined
 def find_decision(episode: Episode) -> bool:
-    """Signal the remaining trains for the next tick, up to one whose decision goes to the router."""
+    """Deal with the remaining requests for the next tick, up to one whose decision goes to the router."""
     world = episode.world
-    trains, closures = world.trains, world.closures
-    for index in range(episode.cursor, world.awake_count):
-        handle = world.awake[index]
-        train = trains[handle]
-        if train.asleep:
-            continue
-        entry = deciding_entry(world, train)
+    for index in range(episode.cursor, episode.request_count):
+        handle, entry = episode.requests[index].train, episode.requests[index].entry
         if entry < 0:
-            drive(episode, handle)
+            depart_if_clear(world, handle)
             continue
         episode.decisions += 1
-        hold(train)
-        find_closures(world, train, entry)
-        if closures[0] == Closure.OPEN or closures[1] == Closure.OPEN or episode.every_decision:
-            episode.mask[0], episode.mask[1] = closures[0] == Closure.OPEN, closures[1] == Closure.OPEN
+        find_closures(world, world.trains[handle], entry)
+        first_open, second_open = world.closures[0] == Closure.OPEN, world.closures[1] == Closure.OPEN
+        if first_open | second_open | (episode.every_decision != 0):
+            episode.mask[0], episode.mask[1] = first_open, second_open
             world.train, world.entry, world.switch = handle, entry, world.track.nodes[entry].switch
             episode.cursor = index + 1
             return True
     return False
 
 
-@kernel
+@inlined
 def finish_tick(episode: Episode) -> None:
     """Move the trains by the actions chosen for them, and do the books."""
     world = episode.world
@@ -111,46 +112,25 @@ def finish_tick(episode: Episode) -> None:
         for handle in range(world.train_count):
             episode.action_log[world.tick, handle] = world.trains[handle].action
     episode.decisions += episode.sleepers_at_signals
-    episode.cursor, arrived = 0, world.arrived
     step_trains(episode)
-    settle_reservations(episode)
-    if len(world.timetable.platforms):
-        note_platforms(episode)
-    if len(episode.open_transitions):
-        for index in range(world.awake_count):
-            note_delay(episode, world.awake[index])
-    if world.arrived > arrived:
-        for index in range(episode.mover_count):
-            if world.trains[episode.movers[index]].state == TrainState.DONE:
-                close_transition(episode, episode.movers[index], -1)
     if world.arrived == world.train_count or world.tick == world.timetable.horizon:
         _end(episode)
     elif world.tick % _TICKS_BETWEEN_DEADLOCK_CHECKS == 0:
-        mark_stuck_trains(episode)
-        if not episode.every_decision:
-            _rest_stuck_trains(episode)
+        _look_for_deadlocks(episode)
 
 
 @kernel
-def _rest_stuck_trains(episode: Episode) -> None:
-    """Stop looking at trains whose state is final, and skip to the horizon if that is all of them."""
-    world, busy = episode.world, 0
-    for index in range(world.awake_count):
-        train = world.trains[world.awake[index]]
-        if train.asleep:
-            continue
-        at_cell_end = train.progress + train.speed >= train.cell_length
-        stopped = train.state == TrainState.STOPPED and at_cell_end and train.dwell_until < world.tick
-        if train.stuck and (stopped or train.state == TrainState.READY_TO_DEPART):
-            train.asleep, train.at_signal = True, deciding_entry(world, train) >= 0
-            episode.sleepers_at_signals += train.at_signal
-            if train.at_signal or train.node < 0:
-                hold(train)
-        else:
-            busy += 1
-    if busy == 0 and world.tick >= episode.setup.last_departure and len(episode.action_log) == 0:
+def _look_for_deadlocks(episode: Episode) -> None:
+    """Skips to the horizon once no train can ever move again."""
+    world = episode.world
+    mark_stuck_trains(episode)
+    if episode.every_decision:
+        return
+    rest_stuck_trains(episode)
+    if world.awake_count == 0 and world.tick >= episode.setup.last_departure and len(episode.action_log) == 0:
         episode.decisions += episode.sleepers_at_signals * (world.timetable.horizon - world.tick)
         world.tick = world.timetable.horizon
+        episode.team_delay = sleepers_delay(episode)
         _end(episode)
 
 
@@ -161,5 +141,5 @@ def _end(episode: Episode) -> None:
     episode.over = True
     episode.mask[0] = episode.mask[1] = False
     world.train = world.switch = world.entry = -1
-    for handle in range(world.train_count):
-        close_transition(episode, handle, -1)
+    for handle in range(world.train_count * keeps_transitions(episode)):
+        end_transition(episode, handle)

@@ -1,58 +1,64 @@
 """Semi-MDP transitions: one opens at each decision, and closes at the train's next or at its end."""
 
-from ..compiled import inlined, kernel
+import numpy as np
+
+from ..compiled import inlined
 from .state import STOP, Episode, TrainState
-from .timing import delay_terms
+from .timing import delay, delay_terms
 
 
 @inlined
-def note_delay(episode: Episode, handle: int) -> None:
-    """Keep the terms of a train's delay in one short table, so that the team's needs no sleeping train."""
-    terms = episode.delay_terms
-    terms[handle, 0], terms[handle, 1] = delay_terms(episode.world, episode.world.trains[handle])
+def keeps_transitions(episode: Episode) -> bool:
+    return len(episode.open_transitions) > 0
 
 
 @inlined
-def _delay(episode: Episode, handle: int) -> int:
-    return max(episode.delay_terms[handle, 0] + episode.world.tick, episode.delay_terms[handle, 1])
+def count_sleeper(episode: Episode, train: np.record, change: int) -> None:
+    """Add a sleeping train to the team's delay, or with -1 take it out, so that no tick has to look at it."""
+    if keeps_transitions(episode):
+        growing, least = delay_terms(episode.world, train)
+        deadlocked = train.state != TrainState.WAITING and train.state != TrainState.DONE
+        episode.sleepers_delay += change * (growing if deadlocked else least)
+        episode.deadlocked_sleepers += change * deadlocked
 
 
 @inlined
-def _team_delay(episode: Episode) -> int:
-    if episode.team_delay_tick != episode.world.tick:
-        total = 0
-        for handle in range(episode.world.train_count):
-            total += _delay(episode, handle)
-        episode.team_delay, episode.team_delay_tick = total, episode.world.tick
-    return episode.team_delay
+def sleepers_delay(episode: Episode) -> int:
+    return episode.sleepers_delay + episode.deadlocked_sleepers * episode.world.tick
 
 
-@kernel
-def open_transition(episode: Episode, action: int) -> None:
-    """Until it closes, the two team fields hold their totals at the start."""
+@inlined
+def turn_transition(episode: Episode) -> None:
+    """Close the deciding train's transition, and open that of the pending decision, whose action is still to come."""
     world = episode.world
-    transition = episode.open_transitions[world.train]
-    transition.train, transition.switch, transition.tick = world.train, world.switch, world.tick
-    transition.action = action
-    transition.stopped_while_free = action == STOP and (episode.mask[0] or episode.mask[1])
-    transition.delay_before = _delay(episode, world.train)
-    transition.team_delay_gain, transition.team_arrivals = _team_delay(episode), world.arrived
+    opened, own_delay = episode.open_transitions[world.train], delay(world, world.trains[world.train])
+    _close(episode, world.train, world.switch, own_delay)
+    opened.delay, opened.team_delay = own_delay, episode.team_delay
+    opened.switch, opened.tick, opened.arrived = world.switch, world.tick, world.arrived
+    opened.open_exits = episode.mask[0] + 2 * episode.mask[1]
 
 
-@kernel
-def close_transition(episode: Episode, handle: int, next_switch: int) -> None:
-    """Move the train's open transition, if any, to the closed ones. With no next switch it is the last."""
-    if len(episode.open_transitions) == 0 or episode.open_transitions[handle].train < 0:
+@inlined
+def end_transition(episode: Episode, handle: int) -> None:
+    """Close a train's last transition, if it has one open."""
+    _close(episode, handle, -1, delay(episode.world, episode.world.trains[handle]))
+
+
+@inlined
+def _close(episode: Episode, handle: int, next_switch: int, own_delay: int) -> None:
+    world, opened = episode.world, episode.open_transitions[handle]
+    if opened.switch < 0:
         return
-    world = episode.world
-    train, transition = world.trains[handle], episode.open_transitions[handle]
-    transition.next_switch, transition.tau = next_switch, world.tick - transition.tick
-    transition.delay_after = _delay(episode, handle)
-    transition.team_delay_gain -= _team_delay(episode)
-    transition.team_arrivals = world.arrived - transition.team_arrivals
-    transition.terminal = train.state == TrainState.DONE
-    transition.truncated = next_switch < 0 and not transition.terminal
-    transition.deadlocked = train.stuck and train.node >= 0
-    episode.closed_transitions[episode.closed_count] = transition
+    train, closed = world.trains[handle], episode.closed_transitions[episode.closed_count]
+    closed.train, closed.switch, closed.next_switch = handle, opened.switch, next_switch
+    closed.tick, closed.tau = opened.tick, world.tick - opened.tick
+    closed.action, closed.open_exits = opened.action, opened.open_exits
+    closed.stopped_while_free = (opened.action == STOP) & (opened.open_exits != 0)
+    closed.delay_before, closed.delay_after = opened.delay, own_delay
+    closed.team_delay_gain = opened.team_delay - episode.team_delay
+    closed.team_arrivals = world.arrived - opened.arrived
+    closed.terminal = train.state == TrainState.DONE
+    closed.truncated = next_switch < 0 and not closed.terminal
+    closed.deadlocked = train.stuck and train.node >= 0
     episode.closed_count += 1
-    transition.train = -1
+    opened.switch = -1

@@ -1,41 +1,41 @@
-"""Flatland's motion check: which of the trains that want to move may do so."""
+"""Flatland's motion check: which of the trains that want to move may do so.
+
+The lowest handle wins a contested resource, a swap stops both trains, and a train that stays stops
+those behind it. Chains and rings move.
+"""
 
 import numpy as np
 
-from ..compiled import inlined, kernel
+from ..compiled import choose, inlined
 
 
 @inlined
-def resolve_conflicts(trains: np.ndarray, resources: np.ndarray, movers: np.ndarray, count: int) -> None:
-    """Clear `wanted_resource` for each of the first `count` movers, in handle order, that must stay.
+def claim(resource: np.record, handle: int) -> bool:
+    """Trains claim their `wanted_resource` in handle order. True means that another has or wants it too."""
+    first = resource.claimant < 0
+    resource.claimant = choose(first, handle, resource.claimant)
+    return (not first) | (resource.occupant >= 0)
 
-    The lowest handle wins a contested resource, a swap stops both trains, and a train that stays
-    stops those behind it. Chains and rings move.
-    """
+
+@inlined
+def resolve_conflicts(trains: np.ndarray, resources: np.ndarray, contesting: np.ndarray, count: int) -> None:
+    """Clear the wish and the claim of each train that must stay, given the `count` whose claim met another."""
     for index in range(count):
-        train = trains[movers[index]]
-        if train.wanted_resource >= 0 and resources[train.wanted_resource].claimant < 0:
-            resources[train.wanted_resource].claimant = movers[index]
-    for index in range(count):
-        handle = movers[index]
+        handle = contesting[index]
         train = trains[handle]
         if train.wanted_resource < 0:
             continue
         wanted = resources[train.wanted_resource]
-        if wanted.claimant != handle or (wanted.occupant >= 0 and _stays_or_swaps(trains[wanted.occupant], train)):
+        if wanted.claimant != handle or _stays_or_swaps(trains[wanted.occupant], train):
             _halt_queue(trains, resources, handle)
-    for index in range(count):
-        train = trains[movers[index]]
-        if train.wanted_resource >= 0:
-            resources[train.wanted_resource].claimant = -1
 
 
-@kernel
+@inlined
 def _stays_or_swaps(occupant: np.record, train: np.record) -> bool:
     return occupant.wanted_resource < 0 or occupant.wanted_resource == train.resource
 
 
-@kernel
+@inlined
 def _halt_queue(trains: np.ndarray, resources: np.ndarray, handle: int) -> None:
     while handle >= 0:
         train = trains[handle]

@@ -9,11 +9,10 @@ import numpy as np
 
 from ..scenario import MAX_TIME, Place, Scenario, Train
 from .distances import DistanceTables, Nodes
-from .state import EVENT, LANE_STEP, PLATFORM, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup, Timetable
+from .state import EVENT, PLATFORM, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup, Timetable
 
 _MAX_CELL_LENGTH = 10**9
-_UNSET = ("node", "resource", "wanted_node", "wanted_resource", "line", "granted_line", "stop", "arrival")
-NO_LANES = Lanes(steps=np.zeros((0, 0), LANE_STEP), destination=np.zeros(0, np.int32), traffic=np.zeros(0, np.float32))
+_UNSET = ("node", "resource", "wanted_resource", "line", "granted_line", "stop", "arrival")
 
 
 def build_setup(scenario: Scenario) -> Setup:
@@ -28,7 +27,9 @@ def build_setup(scenario: Scenario) -> Setup:
     trains = np.zeros(len(journeys), TRAIN)
     for field in _UNSET:
         trains[field] = -1
+    trains["asleep"] = True
     trains["start"] = np.array([node_at[train.start] for train in journeys]) % len(network.track.nodes)
+    trains["next_node"], trains["next_resource"] = trains["start"], network.track.nodes["resource"][trains["start"]]
     trains["speed"], trains["cell_length"] = np.array([_whole_speed(train.speed) for train in journeys]).T
     trains["earliest_departure"] = [train.earliest_departure for train in journeys]
     trains["latest_arrival"] = [train.latest_arrival for train in journeys]
@@ -54,7 +55,7 @@ def build_setup(scenario: Scenario) -> Setup:
             distances=tables.rows,
             stops=stops,
             platforms=np.array(platforms, PLATFORM),
-            lanes=NO_LANES,
+            lanes=Lanes(),
             horizon=scenario.horizon,
         ),
         trains=trains,

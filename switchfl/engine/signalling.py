@@ -6,37 +6,35 @@ the line's end, so a count of holders and the trains' positions describe it full
 
 import numpy as np
 
-from ..compiled import inlined, kernel
-from .state import UNREACHABLE, Closure, Episode, TrainAction, TrainState, World
+from ..compiled import choose, inlined, kernel
+from .state import UNREACHABLE, Closure, TrainAction, TrainState, World
 from .timing import moves_by_exit, moves_left
 
 
 @inlined
 def deciding_entry(world: World, train: np.record) -> int:
     """The switch node at which this train needs a decision before the next tick, or -1."""
-    nodes = world.track.nodes
     if train.node >= 0:
-        ahead = nodes[train.node].ahead[train.exit]
-        at_signal = train.progress + train.speed >= train.cell_length and nodes[ahead].switch >= 0
-        return ahead if at_signal and not is_dwelling(world, train) else -1
+        may_leave = train.progress + train.speed >= train.cell_length and not is_dwelling(world, train)
+        return train.next_signal if may_leave else -1
     if not (world.tick >= max(train.earliest_departure, 1) or may_depart(world, train)):
         return -1
-    start = nodes[train.start]
+    start = world.track.nodes[train.start]
     return start.next_switch if start.switch >= 0 or world.signalled_departures else -1
 
 
-@kernel
+@inlined
 def is_dwelling(world: World, train: np.record) -> bool:
-    return train.must_stop or train.dwell_until > world.tick
+    return train.must_stop | (train.dwell_until > world.tick)
 
 
-@kernel
+@inlined
 def is_broken(world: World, train: np.record) -> bool:
     """Whether a breakdown that has begun lasts into the next tick."""
     return train.broken_until > world.tick
 
 
-@kernel
+@inlined
 def may_depart(world: World, train: np.record) -> bool:
     """Whether Flatland would let this train onto the map on the next tick."""
     if train.state == TrainState.MALFUNCTION_OFF_MAP:
@@ -44,34 +42,31 @@ def may_depart(world: World, train: np.record) -> bool:
     return train.state == TrainState.READY_TO_DEPART
 
 
-@kernel
+@inlined
 def is_departure(world: World, train: np.record) -> bool:
     """Whether the train's next decision is about leaving a start that lies short of the switch."""
     return train.node < 0 and world.track.nodes[train.start].switch < 0
 
 
 @inlined
-def drive(episode: Episode, handle: int) -> None:
-    """Choose the action of a train that needs no decision."""
-    world = episode.world
+def drive(world: World, train: np.record, entry: int) -> bool:
+    """Set the train's action for the next tick. True means that it is held unless its request is granted."""
+    if train.node < 0:
+        train.action = TrainAction.DO_NOTHING  # STOP would put a train that was just repaired on the map.
+        return entry >= 0 or may_depart(world, train)
+    train.action = choose((entry >= 0) | is_dwelling(world, train), TrainAction.STOP.value, train.steer)
+    return entry >= 0
+
+
+@inlined
+def depart_if_clear(world: World, handle: int) -> None:
+    """An automatic departure."""
     train = world.trains[handle]
-    if train.node >= 0:
-        steer = world.track.nodes[train.node].steer[train.exit]
-        train.action = TrainAction.STOP.value if is_dwelling(world, train) else steer
-        return
-    hold(train)
-    if may_depart(world, train) and not train.stuck:
-        start = world.track.nodes[train.start]
-        # Of two trains that leave one cell on one tick, Flatland would pick the first anyway.
-        first_in_line = world.resources[start.resource].entering < 0
-        if first_in_line and start.ahead[0] >= 0 and not oncoming_on_line(world, train.start, False):
-            grant(episode, handle, train.start, 0)
-
-
-@kernel
-def hold(train: np.record) -> None:
-    # STOP would put a train that was just repaired on the map.
-    train.action = TrainAction.STOP if train.node >= 0 else TrainAction.DO_NOTHING
+    start = world.track.nodes[train.start]
+    # Of two trains that leave one cell on one tick, Flatland would pick the first anyway.
+    first_in_line = world.resources[start.resource].entering < 0
+    if first_in_line and not train.stuck and start.ahead[0] >= 0 and not oncoming_on_line(world, train.start, False):
+        _grant(world, handle, 0)
 
 
 @inlined
@@ -124,22 +119,22 @@ def oncoming_behind_exit(world: World, train: np.record, entry: int, exit: int, 
     """Whether a train comes the other way on the line that this one would take from `entry`."""
     node = world.track.nodes[entry]
     if node.junction:
-        return oncoming_holders(world, world.track.nodes[node.ahead[exit]].line, stuck_only) > 0
+        return holders(world, node.opposing[exit], stuck_only) > 0
     # At a diamond, a train on the map already holds the line.
     return train.node < 0 and oncoming_on_line(world, entry, stuck_only)
 
 
-@kernel
-def oncoming_holders(world: World, line: int, stuck_only: bool) -> int:
-    reservation = world.reservations[world.track.lines[line].reverse]
+@inlined
+def holders(world: World, line: int, stuck_only: bool) -> int:
+    reservation = world.reservations[line]
     return reservation.stuck_holders if stuck_only else reservation.holders
 
 
 @inlined
 def oncoming_on_line(world: World, node: int, stuck_only: bool) -> bool:
     """Whether a train comes the other way anywhere from `node` to the end of its line."""
-    line = world.track.nodes[node].line
-    return oncoming_holders(world, line, stuck_only) > 0 and oncoming_train(world, node, stuck_only, -1) >= 0
+    reverse = world.track.lines[world.track.nodes[node].line].reverse
+    return holders(world, reverse, stuck_only) > 0 and oncoming_train(world, node, stuck_only, -1) >= 0
 
 
 @kernel
@@ -156,7 +151,7 @@ def oncoming_train(world: World, node: int, stuck_only: bool, ignored: int) -> i
                 return resource.occupant
         if resource.entering >= 0 and not stuck_only:
             other = world.trains[resource.entering]
-            if other.granted_line == line.reverse and (other.wanted_node != node or here.dead_end):
+            if other.granted_line == line.reverse and (other.next_node != node or here.dead_end):
                 return resource.entering
         node = here.ahead[0]
         if here.junction or node < 0:
@@ -167,7 +162,7 @@ def oncoming_train(world: World, node: int, stuck_only: bool, ignored: int) -> i
 @inlined
 def broken_on_line(world: World, node: int) -> bool:
     """Whether a broken-down train holds the track between `node` and the end of its line."""
-    if world.broken_until <= world.tick:
+    if world.broken_until <= world.tick or node < 0:
         return False
     line = world.track.nodes[node].line
     return world.reservations[line].broken_until > world.tick and _broken_ahead(world, line, node)
@@ -187,49 +182,42 @@ def _broken_ahead(world: World, line: int, node: int) -> bool:
 
 
 @inlined
-def route(episode: Episode, handle: int, entry: int, exit: int) -> None:
-    """Carry out a switch's choice of an open exit. For a departure, either exit means "go"."""
-    train = episode.world.trains[handle]
-    if is_departure(episode.world, train):
-        grant(episode, handle, train.start, 0)
-    else:
-        grant(episode, handle, entry, exit)
+def route(world: World, exit: int) -> None:
+    """Carry out the pending decision's choice of an open exit. For a departure, either exit means "go"."""
+    _grant(world, world.train, 0 if is_departure(world, world.trains[world.train]) else exit)
 
 
 @inlined
-def grant(episode: Episode, handle: int, entry: int, exit: int) -> None:
-    """Send the train into `entry` on the next tick, and reserve the line behind `exit`."""
-    world = episode.world
+def _grant(world: World, handle: int, exit: int) -> None:
+    """Send the train into its next node on the next tick, and reserve the line behind that node's `exit`."""
     train, nodes = world.trains[handle], world.track.nodes
-    train.action = nodes[train.node].steer[train.exit] if train.node >= 0 else nodes[entry].steer[exit]
-    train.wanted_node, train.granted_exit = entry, exit
-    world.resources[nodes[entry].resource].entering = handle
-    if moves_left(world, train, entry) > 0:
-        train.granted_line = nodes[nodes[entry].ahead[exit]].line
+    node = nodes[train.next_node]
+    train.action = train.steer if train.node >= 0 else node.steer[exit]
+    train.granted, train.granted_exit = True, exit
+    world.resources[train.next_resource].entering = handle
+    if moves_left(world, train, train.next_node) > 0:
+        train.granted_line = nodes[node.ahead[exit]].line
         world.reservations[train.granted_line].holders += 1
-    episode.granted[episode.granted_count] = handle
-    episode.granted_count += 1
 
 
 @inlined
-def settle_reservations(episode: Episode) -> None:
-    """After a tick: grants that were used replace old reservations, the rest lapse, and arrivals release."""
-    world = episode.world
-    trains, reservations = world.trains, world.reservations
-    for index in range(episode.mover_count):
-        train = trains[episode.movers[index]]
-        if train.last_moved == world.tick:
-            train.exit = 0
-        if train.state == TrainState.DONE and train.line >= 0:
-            reservations[train.line].holders -= 1
-            train.line = -1
-    for index in range(episode.granted_count):
-        train = trains[episode.granted[index]]
-        world.resources[world.track.nodes[train.wanted_node].resource].entering = -1
+def settle_grant(world: World, train: np.record, moved: bool) -> None:
+    """After a tick: a grant that was used replaces the train's reservation, and one that was not lapses."""
+    if moved:
+        released = choose(train.granted, train.line, -1)
+        train.line = choose(train.granted, train.granted_line, train.line)
+        world.resources[train.resource].entering = -1
+    elif train.granted:
         released = train.granted_line
-        if train.last_moved == world.tick and train.node >= 0:
-            released, train.line, train.exit = train.line, train.granted_line, train.granted_exit
-        if released >= 0:
-            reservations[released].holders -= 1
-        train.granted_line = -1
-    episode.granted_count = 0
+        world.resources[train.next_resource].entering = -1
+    else:
+        return
+    world.reservations[max(released, 0)].holders -= released >= 0
+    train.granted, train.granted_line, train.granted_exit = False, -1, 0
+
+
+@inlined
+def release_line(world: World, train: np.record) -> None:
+    if train.line >= 0:
+        world.reservations[train.line].holders -= 1
+    train.line = -1

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ..compiled import Bundle, Hook, records, table
+from ..compiled import Bundle, Hook, padded, records, table
 
 STOP = 2
 """The router's third action. Actions 0 and 1 take the train's exits, in port order."""
@@ -56,26 +56,32 @@ class Closure(IntEnum):
     START_TAKEN = 7
 
 
-NODE = records(
-    move=(_index, 5),  # where each TrainAction leads; -1 if Flatland calls it invalid
-    ahead=(_index, 2),  # where each exit leads
-    resource=_index,
-    line=_index,
-    switch=_index,
-    next_switch=_index,  # the first node from here on, this one included, that is on a switch
-    row=np.int16,
-    column=np.int16,
-    steer=(np.int8, 2),  # the TrainAction that takes each exit
-    exits=np.int8,
-    heading=np.int8,
-    port=np.int8,  # on a switch: the port that the train comes in by
-    first_action=np.int8,  # on a switch: the switch's own number for exit 0
-    junction=np.bool_,
-    dead_end=np.bool_,
+NODE = padded(
+    records(
+        ahead=(_index, 2),  # where each exit leads
+        resource_ahead=(_index, 2),  # that node's resource
+        opposing=(_index, 2),  # and the reverse of its line
+        resource=_index,
+        line=_index,
+        switch=_index,
+        next_switch=_index,  # the first node from here on, this one included, that is on a switch
+        row=np.int16,
+        column=np.int16,
+        steer=(np.int8, 2),  # the TrainAction that takes each exit
+        exit_taken=(np.int8, 5),  # by each TrainAction; -1 if Flatland calls the action invalid
+        plain_ahead=(np.int8, 2),  # all bits set for an exit that does not lead onto a switch
+        exits=np.int8,
+        heading=np.int8,
+        port=np.int8,  # on a switch: the port that the train comes in by
+        first_action=np.int8,  # on a switch: the switch's own number for exit 0
+        junction=np.bool_,
+        dead_end=np.bool_,
+    )
 )
 
 LINE = records(
     reverse=_index,  # the same track the other way; the line itself if it turns at a dead end
+    onward=(_index, 3),  # the line behind each exit of the junction that ends it, and then -1
     first=_index,
     last=_index,
     length=_index,  # in nodes
@@ -84,44 +90,52 @@ LINE = records(
 
 SWITCH = records(
     behind=(_index, 4),  # the first node behind each port
+    opposing=(_index, 4),  # the reverse of that node's line
     row=np.int16,
     column=np.int16,
     ports=np.int8,
+    junction=np.bool_,
 )
 
-TRAIN = records(
-    progress=_index,  # within the cell, out of `cell_length`
-    speed=_index,  # progress per tick
-    cell_length=_index,
-    node=_index,  # -1 off the map
-    resource=_index,
-    wanted_node=_index,
-    wanted_resource=_index,
-    broken_until=_index,  # the last tick of the latest breakdown that has begun
-    line=_index,  # the line it has reserved, from its position on
-    granted_line=_index,  # the line it reserves if it enters on the next tick
-    route_table=_index,  # the row of `distances` that it follows now
-    target_table=_index,  # the row of `distances` that ignores its stops
-    stop=_index,  # the next stop to serve
-    dwell_until=_index,  # it stands at a platform until this tick
-    start=_index,
-    earliest_departure=_index,
-    latest_arrival=_index,
-    arrival=_index,
-    last_moved=_index,  # the tick on which it entered its cell
-    first_platform=_index,
-    end_platform=_index,
-    target_row=np.int16,
-    target_column=np.int16,
-    state=np.int8,
-    action=np.int8,
-    exit=np.int8,  # the exit it takes from its present cell
-    granted_exit=np.int8,
-    on_target=np.bool_,
-    must_stop=np.bool_,  # at a platform, and Flatland has not yet seen it STOPPED there
-    stuck=np.bool_,  # found by deadlock detection to be unable ever to move on
-    asleep=np.bool_,  # no tick can change it until its next event
-    at_signal=np.bool_,  # asleep, and owed a decision on every tick
+TRAIN = padded(
+    records(
+        progress=_index,  # within the cell, out of `cell_length`
+        speed=_index,  # progress per tick
+        cell_length=_index,
+        node=_index,  # -1 off the map
+        resource=_index,
+        next_node=_index,  # where its exit leads, or off the map its start
+        next_resource=_index,
+        next_signal=_index,  # on the map: `next_node` if that is on a switch
+        wanted_resource=_index,
+        broken_until=_index,  # the last tick of the latest breakdown that has begun
+        line=_index,  # the line it has reserved, from its position on
+        granted_line=_index,  # the line it reserves if it enters on the next tick
+        route_table=_index,  # the row of `distances` that it follows now
+        target_table=_index,  # the row of `distances` that ignores its stops
+        stop=_index,  # the next stop to serve
+        dwell_until=_index,  # it stands at a platform until this tick
+        start=_index,
+        earliest_departure=_index,
+        latest_arrival=_index,
+        arrival=_index,
+        last_moved=_index,  # the tick on which it entered its cell
+        first_platform=_index,
+        end_platform=_index,
+        target_row=np.int16,
+        target_column=np.int16,
+        state=np.int8,
+        action=np.int8,
+        exit=np.int8,  # the exit it takes from its present cell
+        steer=np.int8,  # the TrainAction that takes that exit
+        granted_exit=np.int8,
+        granted=np.bool_,  # it is let into `next_node` on the next tick
+        on_target=np.bool_,
+        must_stop=np.bool_,  # at a platform, and Flatland has not yet seen it STOPPED there
+        stuck=np.bool_,  # found by deadlock detection to be unable ever to move on
+        asleep=np.bool_,  # no tick can change it until its next event
+        at_signal=np.bool_,  # asleep, and owed a decision on every tick
+    )
 )
 
 TRAIN_STOP = records(
@@ -142,10 +156,12 @@ PLATFORM = records(
     stopped=np.bool_,
 )
 
-RESOURCE = records(
-    occupant=_handle,
-    entering=_handle,  # the train that signalling lets in on the next tick
-    claimant=_handle,  # the motion check's winner
+RESOURCE = padded(
+    records(
+        occupant=_handle,
+        entering=_handle,  # the train that signalling lets in on the next tick
+        claimant=_handle,  # the motion check's winner
+    )
 )
 
 RESERVATION = records(
@@ -154,14 +170,21 @@ RESERVATION = records(
     broken_until=_index,
 )
 
-LANE_STEP = records(
-    following=_index,  # the next line
-    moves=_index,  # from the line's first node to the destination
-    cost=np.float32,
-)
-
 EVENT = records(tick=_index, train=_index, duration=_index)
 """A breakdown, or with duration 0 a train's earliest departure."""
+
+REQUEST = records(train=_index, entry=_index)
+"""A train that needs a decision at the switch node `entry`, or with -1 one that may depart without."""
+
+OPEN_TRANSITION = records(
+    delay=np.int64,
+    team_delay=np.int64,
+    switch=_index,  # -1 if the train has no transition open
+    tick=_index,
+    arrived=_index,
+    action=np.int8,
+    open_exits=np.int8,  # a bit for each
+)
 
 TRANSITION = records(
     delay_before=np.int64,
@@ -174,6 +197,7 @@ TRANSITION = records(
     tau=_index,
     team_arrivals=_index,
     action=np.int8,
+    open_exits=np.int8,
     stopped_while_free=np.bool_,
     terminal=np.bool_,
     truncated=np.bool_,
@@ -217,7 +241,11 @@ class Track(_Shared):
 class Lanes(_Shared):
     """The usual routes of `switchfl.lookahead`, planned only for the observers that need them."""
 
-    steps: Annotated[np.ndarray, table(LANE_STEP, 2)]  # by destination and line
+    # By destination and line, two bits each, as a walk waits for them one after another: an index of `onward`.
+    exits: Annotated[np.ndarray, table(np.uint8, 2)]
+    moves: Annotated[np.ndarray, table(_index, 2)]  # by line and destination: from the line's first node
+    costs: Annotated[np.ndarray, table(np.float32, 2)]  # by destination and line
+    paces: Annotated[np.ndarray, table(np.float32)]  # by train: ticks per move
     destination: Annotated[np.ndarray, table(_index)]  # by row of `distances`
     traffic: Annotated[np.ndarray, table(np.float32)]  # by line: how many usual routes take it
 
@@ -264,6 +292,7 @@ class World(Bundle):
     dice: Dice
     train_count: int
     awake_count: int
+    sleeps: int  # how often a train has fallen asleep
     tick: int
     arrived: int
     broken_until: int  # the last tick of any breakdown that has begun
@@ -279,27 +308,26 @@ class Episode(Bundle):
 
     world: World
     setup: Setup
-    platforms: Annotated[np.ndarray, table(PLATFORM)]
-    movers: Annotated[np.ndarray, table(_index)]
-    granted: Annotated[np.ndarray, table(_index)]
+    requests: Annotated[np.ndarray, table(REQUEST)]  # for the next tick, in handle order
     mask: Annotated[np.ndarray, table(np.bool_)]
     observation: Annotated[np.ndarray, table(np.float32)]
-    open_transitions: Annotated[np.ndarray, table(TRANSITION)]  # by train; empty if none are kept
+    open_transitions: Annotated[np.ndarray, table(OPEN_TRANSITION)]  # by train; empty if none are kept
     closed_transitions: Annotated[np.ndarray, table(TRANSITION)]
-    delay_terms: Annotated[np.ndarray, table(np.int64, 2)]  # by train, kept with the transitions
     choice_log: Annotated[np.ndarray, table(np.int8)]  # empty if not kept
-    action_log: Annotated[np.ndarray, table(np.int8, 2)]  # ticks x trains; empty if not kept
     observer: Hook
     every_decision: int  # also stop for decisions that allow only STOP
     over: int
-    next_event: int
-    cursor: int  # how many awake trains have been signalled for the next tick
-    mover_count: int
-    granted_count: int
+    request_count: int
+    cursor: int  # how many of the requests have been dealt with
     closed_count: int
-    sleepers_at_signals: int
-    team_delay: int
-    team_delay_tick: int
     decisions: int
     choices: int
     unforced_stops: int
+    team_delay: int  # kept with the transitions, as are the next two
+    sleepers_delay: int  # that of the sleeping trains is this, plus the tick for each deadlocked one
+    deadlocked_sleepers: int
+    sleepers_at_signals: int
+    next_event: int
+    listed: Annotated[np.ndarray, table(_index)]  # scratch: the handles that one stage of a tick picks out
+    platforms: Annotated[np.ndarray, table(PLATFORM)]
+    action_log: Annotated[np.ndarray, table(np.int8, 2)]  # ticks x trains; empty if not kept

@@ -12,22 +12,20 @@ _PENALTY_PER_TICK_EARLY = 0.5
 
 
 @kernel
-def note_platforms(episode: Episode) -> None:
-    """After a tick: record visits to platforms, and hold trains that have reached their next stop."""
+def note_platforms(episode: Episode, train: np.record) -> None:
+    """After a tick: record the train's visits to platforms, and hold it if it has reached its next stop."""
     world = episode.world
-    for index in range(world.awake_count):
-        train = world.trains[world.awake[index]]
-        for number in range(train.first_platform, train.end_platform):
-            platform = episode.platforms[number]
-            if train.node >= 0 and platform.node == train.node:
-                _stand_at(world, train, platform)
-            elif platform.entered >= 0:
-                stop = world.timetable.stops[platform.stop]
-                early = _PENALTY_PER_TICK_EARLY * max(stop.earliest_departure - world.tick, 0)
-                platform.best_visit = min(platform.best_visit, _lateness(world, platform) + early)
-                platform.entered = -1
-        if train.state == TrainState.STOPPED:
-            train.must_stop = False
+    for number in range(train.first_platform, train.end_platform):
+        platform = episode.platforms[number]
+        if train.node >= 0 and platform.node == train.node:
+            _stand_at(world, train, platform)
+        elif platform.entered >= 0:
+            stop = world.timetable.stops[platform.stop]
+            early = _PENALTY_PER_TICK_EARLY * max(stop.earliest_departure - world.tick, 0)
+            platform.best_visit = min(platform.best_visit, _lateness(world, platform) + early)
+            platform.entered = -1
+    if train.state == TrainState.STOPPED:
+        train.must_stop = False
 
 
 @kernel

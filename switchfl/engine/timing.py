@@ -6,13 +6,13 @@ from ..compiled import inlined, kernel
 from .state import UNREACHABLE, TrainState, World
 
 
-@kernel
+@inlined
 def position(train: np.record) -> int:
     """The node that a train is on, or will start on."""
     return train.node if train.node >= 0 else train.start
 
 
-@kernel
+@inlined
 def moves_left(world: World, train: np.record, node: int) -> int:
     """The train's shortest way from `node` to its target, by way of its remaining stops."""
     return world.timetable.distances[train.route_table, node] if node >= 0 else UNREACHABLE
@@ -24,10 +24,15 @@ def moves_by_exit(world: World, train: np.record, entry: int, exit: int) -> int:
     distances, ahead = world.timetable.distances, world.track.nodes[entry].ahead[exit]
     if distances[train.route_table, entry] == 0:
         return 0
-    table = train.route_table
-    if train.stop >= 0:
-        table = route_table_after(world, train, stop_after(world, train, train.stop, entry))
-    return min(distances[table, ahead] + 1, UNREACHABLE) if ahead >= 0 else UNREACHABLE
+    return min(distances[table_beyond(world, train, entry), ahead] + 1, UNREACHABLE) if ahead >= 0 else UNREACHABLE
+
+
+@inlined
+def table_beyond(world: World, train: np.record, node: int) -> int:
+    """The row of `distances` that a train follows once it has been on `node`."""
+    if train.stop < 0:
+        return train.route_table
+    return route_table_after(world, train, stop_after(world, train, train.stop, node))
 
 
 @kernel
@@ -49,7 +54,7 @@ def stop_after(world: World, train: np.record, next_stop: int, node: int) -> int
     return next_stop
 
 
-@kernel
+@inlined
 def running_time(train: np.record, moves: int, progress: int) -> int:
     """The ticks that `moves` take at the train's speed, with `progress` made in the first cell."""
     length = np.int64(moves) * train.cell_length - progress
@@ -59,7 +64,7 @@ def running_time(train: np.record, moves: int, progress: int) -> int:
 @inlined
 def delay_terms(world: World, train: np.record) -> tuple[int, int]:
     """Until the train moves, its delay on any tick is the larger of the first term plus the tick, and the second."""
-    if train.state == TrainState.DONE:
+    if train.node < 0 and train.state == TrainState.DONE:
         return -(2**40), train.arrival - train.latest_arrival
     moves = moves_left(world, train, position(train))
     running = running_time(train, moves, train.progress) if moves < UNREACHABLE else 0

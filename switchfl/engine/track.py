@@ -23,10 +23,11 @@ def _node_pattern(code: int, heading: int) -> np.ndarray:
     pattern["steer"] = TrainAction.FORWARD
     # With one exit Flatland takes it on any action. With two, a missing turn means straight on,
     # and a symmetric switch has no straight on.
-    pattern["move"] = exits[0] if len(exits) == 1 else heading if heading in exits else -1
+    pattern["exit_taken"] = 0 if len(exits) == 1 else exits.index(heading) if heading in exits else -1
     for action, turn in _TURNS.items():
         if len(exits) == 2 and (out_side := (heading + turn) % 4) in exits:
-            pattern["move"][action], pattern["steer"][exits.index(out_side)] = out_side, action
+            exit = exits.index(out_side)
+            pattern["exit_taken"][action], pattern["steer"][exit] = exit, action
     return pattern
 
 
@@ -65,12 +66,12 @@ def build_track(grid: np.ndarray, level_free: tuple[tuple[int, int], ...], index
     rows, columns = cell_rows[cell], cell_columns[cell]
 
     nodes = np.zeros(len(cell) + 1, NODE)
-    nodes["move"] = nodes["ahead"] = nodes["switch"] = nodes["next_switch"] = -1
+    nodes["exit_taken"] = nodes["ahead"] = nodes["switch"] = nodes["next_switch"] = -1
     real = nodes[:-1]
     real[:] = _PATTERNS[index.kinds[cell], heading]
     real["row"], real["column"] = rows, columns
-    for field in ("move", "ahead"):
-        real[field] = index.beyond(rows[:, None], columns[:, None], real[field])
+    real["ahead"] = index.beyond(rows[:, None], columns[:, None], real["ahead"])
+    real["exit_taken"][np.take_along_axis(real["ahead"], real["exit_taken"], axis=1) < 0] = -1
     real["switch"] = np.where(is_switch, np.cumsum(is_switch) - 1, -1)[cell]
     upper_level = len(index.cells) + np.cumsum(two_levels) - 1
     real["resource"] = np.where(two_levels[cell] & (heading % 2 == 1), upper_level[cell], cell)
@@ -79,12 +80,22 @@ def build_track(grid: np.ndarray, level_free: tuple[tuple[int, int], ...], index
     lines = np.zeros(len(nodes), LINE)
     facing = np.append(index.beyond(rows, columns, (heading + 2) % 4), -1)
     lines = lines[: _trace_lines(nodes, facing, lines)].copy()
+    ahead = nodes[nodes["ahead"]]
+    nodes["resource_ahead"], nodes["plain_ahead"] = ahead["resource"], np.where(ahead["switch"] < 0, -1, 0)
+    nodes["opposing"] = lines["reverse"][ahead["line"]]
+    last = nodes[lines["last"]]
+    lines["onward"] = -1
+    lines["onward"][:, :2] = np.where(
+        last["junction"][:, None] & (last["ahead"] >= 0), nodes["line"][last["ahead"]], -1
+    )
 
     switches = np.zeros(int(is_switch.sum()), SWITCH)
     switches["row"], switches["column"] = cell_rows[is_switch], cell_columns[is_switch]
     sides = _PORT_SIDES[index.kinds[is_switch]]
     switches["ports"] = (sides >= 0).sum(axis=1)
     switches["behind"] = index.beyond(cell_rows[is_switch, None], cell_columns[is_switch, None], sides)
+    switches["opposing"] = lines["reverse"][nodes["line"][switches["behind"]]]
+    switches["junction"] = np.isin(_CODES, list(JUNCTIONS))[index.kinds[is_switch]]
     return Track(
         nodes=nodes, lines=lines, switches=switches, resource_count=spare_resource + 1, height=height, width=width
     )

@@ -4,32 +4,34 @@ from typing import Annotated
 
 import numpy as np
 
-from ..compiled import Bundle, inlined, kernel, records, table, zeros
-from ..engine.state import Lanes, TrainState, World
+from ..compiled import CACHE_LINE, Bundle, choose, inlined, kernel, prefetch, records, table, zeros
+from ..engine.state import TrainState, World
 from ..engine.timing import position
+from .lanes import following
 
 EXPECTATION = records(
-    line=np.int32,  # the line that its expected route begins with
     destination=np.int32,
-    behind=np.int32,  # the next train that holds the same line
-    moves_in=np.int32,  # how far it is past that line's first node; -1 while it is still on the switch
     moves_left=np.int32,
-    pace=np.float32,  # ticks per move
-    repair=np.int32,  # ticks
-    opposed_from=np.int32,  # during a walk: the move at which this train begins to oppose the route
+    moves_in=np.int32,  # how far it is past the first node of its line; -1 while it is still on the switch
+    behind=np.int16,  # the next train that holds the same line
+    state=np.int8,  # these two repeat the train's, so that a walk need not load its record
+    stuck=np.bool_,
 )
-
-LINE_USE = records(expected=np.int32, first_holder=np.int32)
+_MOST_FETCHED, _ROWS_PER_FETCH = 128, CACHE_LINE // EXPECTATION.itemsize
 
 
 class Intents(Bundle):
     expectations: Annotated[np.ndarray, table(EXPECTATION)]  # by train
-    uses: Annotated[np.ndarray, table(LINE_USE)]  # by line
+    held: Annotated[np.ndarray, table(np.int32)]  # by train: the line that its expected route begins with
+    repaired: Annotated[np.ndarray, table(np.int32)]  # by train: its `broken_until`
+    opposed_from: Annotated[np.ndarray, table(np.int8)]  # by train, during a walk: the leg where its stretch begins
+    first_holder: Annotated[np.ndarray, table(np.int16)]  # by line
     expected: Annotated[np.ndarray, table(np.int64, 2)]  # by line: a bit for each train expected on it
     episode: int
     tick: int
+    sleeps: int
     last_train: int
-    on_map: int
+    moving: int
     standing: int
     ready: int
 
@@ -38,17 +40,48 @@ def empty_intents(world: World) -> Intents:
     trains, lines = len(world.trains), len(world.reservations)
     return Intents(
         expectations=zeros(trains, EXPECTATION),
-        uses=zeros(lines, LINE_USE),
-        expected=zeros((lines, (trains + 63) // 64), np.int64),
+        held=zeros(trains, np.int32),
+        repaired=zeros(trains, np.int32),
+        opposed_from=zeros(trains, np.int8),
+        first_holder=zeros(lines, np.int16),
+        expected=zeros((lines + 1, (trains + 63) // 64), np.int64),
     )
 
 
-@kernel
+@inlined
+def no_line(intents: Intents) -> int:
+    """A row of `expected` that stays empty."""
+    return len(intents.expected) - 1
+
+
+@inlined
+def words_in_use(world: World) -> int:
+    return (world.train_count + 63) >> 6
+
+
+@inlined
 def is_expected(intents: Intents, handle: int, line: int) -> bool:
     return intents.expected[line, handle >> 6] >> (handle & 63) & 1 != 0
 
 
-@kernel
+@inlined
+def repair_time(world: World, intents: Intents, handle: int) -> int:
+    return max(intents.repaired[handle] - world.tick, 0) if world.broken_until > world.tick else 0
+
+
+@inlined
+def fetch_intents(world: World, intents: Intents) -> None:
+    """Start loading what every observation reads, which is seldom in the cache among many worlds."""
+    for handle in range(0, min(world.train_count, _MOST_FETCHED), _ROWS_PER_FETCH):
+        prefetch(intents.expectations, handle)
+    prefetch(intents.held, intents.last_train)
+    line = world.trains[world.train].line
+    if line >= 0:
+        prefetch(intents.expected, line)
+        prefetch(intents.expected, world.track.lines[line].reverse)
+
+
+@inlined
 def update_intents(world: World, intents: Intents) -> None:
     """Catch up with the world. Within a tick, only the train that was asked last can have changed."""
     if intents.episode != world.episode:
@@ -56,87 +89,93 @@ def update_intents(world: World, intents: Intents) -> None:
     if intents.tick == world.tick:
         _follow(world, intents, intents.last_train)
     else:
-        on_map = standing = ready = 0
-        for handle in range(world.train_count):
-            train = world.trains[handle]
-            if train.node >= 0 or intents.expectations[handle].line >= 0:
-                _follow(world, intents, handle)
-            on_map += train.node >= 0
-            standing += train.node >= 0 and train.state != TrainState.MOVING
-            ready += train.state == TrainState.READY_TO_DEPART
-        intents.tick, intents.on_map, intents.standing, intents.ready = world.tick, on_map, standing, ready
+        _follow_all(world, intents)
     intents.last_train = world.train
 
 
 @kernel
 def _forget(world: World, intents: Intents) -> None:
     intents.episode, intents.tick = world.episode, -1
+    intents.moving = intents.standing = intents.ready = 0
     for handle in range(world.train_count):
+        intents.held[handle], intents.expectations[handle].state = -1, TrainState.WAITING
+    intents.first_holder[: len(world.track.lines)] = -1
+    intents.expected[: len(world.track.lines)] = 0
+
+
+@inlined
+def _follow_all(world: World, intents: Intents) -> None:
+    """A sleeping train does not change, but one that fell asleep since the last look may have."""
+    only_awake = intents.sleeps == world.sleeps
+    for index in range(world.awake_count if only_awake else world.train_count):
+        handle = world.awake[index] if only_awake else index
         train, expectation = world.trains[handle], intents.expectations[handle]
-        expectation.line, expectation.pace = -1, train.cell_length / train.speed
-    for line in range(len(world.track.lines)):
-        intents.uses[line].expected, intents.uses[line].first_holder = 0, -1
-        for word in range(intents.expected.shape[1]):
-            intents.expected[line, word] = 0
+        if train.node >= 0 or intents.held[handle] >= 0:
+            _follow(world, intents, handle)
+        _count(intents, expectation.state, -1)
+        _count(intents, train.state, 1)
+        expectation.state, expectation.stuck = train.state, train.stuck
+    intents.tick, intents.sleeps = world.tick, world.sleeps
+
+
+@inlined
+def _count(intents: Intents, state: int, change: int) -> None:
+    intents.moving += change * (state == TrainState.MOVING)
+    intents.standing += change * ((state == TrainState.STOPPED) | (state == TrainState.MALFUNCTION))
+    intents.ready += change * (state == TrainState.READY_TO_DEPART)
 
 
 @inlined
 def moves_into(world: World, train: np.record, line: int) -> int:
     """How far the train is past the first node of a line that it holds or starts on."""
-    distances, node = world.timetable.distances, position(train)
-    if world.track.nodes[node].line != line:
-        return -1
-    return max(distances[train.route_table, world.track.lines[line].first] - distances[train.route_table, node], 0)
+    distances, node = world.timetable.distances[train.route_table], position(train)
+    moves = max(distances[world.track.lines[line].first] - distances[node], 0)
+    return choose(world.track.nodes[node].line == line, moves, -1)
 
 
 @inlined
 def _follow(world: World, intents: Intents, handle: int) -> None:
     train, expectation, lanes = world.trains[handle], intents.expectations[handle], world.timetable.lanes
-    line = train.granted_line if train.granted_line >= 0 else train.line
+    line = choose(train.granted_line >= 0, train.granted_line, train.line)
     destination = lanes.destination[train.route_table]
-    if line != expectation.line or destination != expectation.destination:
-        _reroute(lanes, intents, handle, destination, line)
+    if line != intents.held[handle] or destination != expectation.destination:
+        _reroute(world, intents, handle, destination, line)
     if line >= 0:
-        expectation.moves_in, expectation.repair = (
-            moves_into(world, train, line),
-            max(train.broken_until - world.tick, 0),
-        )
-        expectation.moves_left = lanes.steps[destination, line].moves - expectation.moves_in
+        expectation.moves_in = moves_into(world, train, line)
+        expectation.moves_left = lanes.moves[line, destination] - expectation.moves_in
+        intents.repaired[handle] = train.broken_until
 
 
-@kernel
-def _reroute(lanes: Lanes, intents: Intents, handle: int, destination: int, line: int) -> None:
+@inlined
+def _reroute(world: World, intents: Intents, handle: int, destination: int, line: int) -> None:
     """Move a train's expected route to the line it now holds, touching only the part that differs."""
-    expectation = intents.expectations[handle]
+    expectation, held = intents.expectations[handle], intents.held[handle]
     shared = line if destination == expectation.destination else -1
     while shared >= 0 and not is_expected(intents, handle, shared):
-        shared = lanes.steps[destination, shared].following
-    _toggle(lanes, intents, handle, expectation.destination, expectation.line, shared, -1)
-    _toggle(lanes, intents, handle, destination, line, shared, 1)
-    if expectation.line >= 0:
-        _unlist(intents, handle)
+        shared = following(world.track, world.timetable.lanes, destination, shared)
+    _toggle(world, intents, handle, expectation.destination, held, shared)
+    _toggle(world, intents, handle, destination, line, shared)
+    if held >= 0:
+        _unlist(intents, handle, held)
     if line >= 0:
-        expectation.behind, intents.uses[line].first_holder = intents.uses[line].first_holder, handle
-    expectation.line, expectation.destination = line, destination
+        expectation.behind, intents.first_holder[line] = intents.first_holder[line], handle
+    intents.held[handle], expectation.destination = line, destination
 
 
-@kernel
-def _toggle(lanes: Lanes, intents: Intents, handle: int, destination: int, first: int, end: int, change: int) -> None:
-    line = first
+@inlined
+def _toggle(world: World, intents: Intents, handle: int, destination: int, first: int, end: int) -> None:
+    track, lanes, line = world.track, world.timetable.lanes, first
     while line != end:
         intents.expected[line, handle >> 6] ^= 1 << (handle & 63)
-        intents.uses[line].expected += change
-        line = lanes.steps[destination, line].following
+        line = following(track, lanes, destination, line)
 
 
-@kernel
-def _unlist(intents: Intents, handle: int) -> None:
-    expectations = intents.expectations
-    use = intents.uses[expectations[handle].line]
-    if use.first_holder == handle:
-        use.first_holder = expectations[handle].behind
+@inlined
+def _unlist(intents: Intents, handle: int, line: int) -> None:
+    expectations, earlier = intents.expectations, intents.first_holder[line]
+    if earlier == handle:
+        intents.first_holder[line] = expectations[handle].behind
         return
-    earlier = use.first_holder
     while expectations[earlier].behind != handle:
         earlier = expectations[earlier].behind
     expectations[earlier].behind = expectations[handle].behind

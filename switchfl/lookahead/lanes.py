@@ -10,14 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel, records
 from ..engine.distances import predecessors
-from ..engine.state import LANE_STEP, UNREACHABLE, Lanes, Timetable, Track
+from ..engine.state import UNREACHABLE, Lanes, Timetable, Track
 
 _ROUNDS = 4
 _OPPOSED_COST = 2.0  # per move, on top of 1, against endless opposing traffic
 _HALF_COST_TRAFFIC = 0.02  # opposing trains per tick that cost half as much
 _SWITCH_MOVES = 2  # a conflict on a short line still costs the time to clear its switches
+_STEP = records(following=np.int32, moves=np.int32, cost=np.float32)
+
+
+@inlined
+def following(track: Track, lanes: Lanes, destination: int, line: int) -> int:
+    """The line that comes after this one on the usual route, or -1."""
+    return track.lines[line].onward[lanes.exits[destination, line >> 2] >> 2 * (line & 3) & 3]
 
 
 def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
@@ -25,14 +32,8 @@ def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
     tables = sorted(journeys)
     destination = np.full(len(timetable.distances), -1, np.int32)
     destination[tables] = np.arange(len(tables))
-    lanes = Lanes(
-        steps=np.zeros((len(tables), len(track.lines)), LANE_STEP),
-        destination=destination,
-        traffic=np.zeros(len(track.lines), np.float32),
-    )
-    last = track.nodes[track.lines["last"]]
-    onward = np.where(last["junction"][:, None] & (last["ahead"] >= 0), track.nodes["line"][last["ahead"]], -1)
-    behind = predecessors(onward.astype(np.int32))
+    routes, traffic = np.zeros((len(tables), len(track.lines)), _STEP), np.zeros(len(track.lines), np.float32)
+    behind = predecessors(track.lines["onward"][:, :2].copy())
     lengths, reverse = track.lines["length"].copy(), track.lines["reverse"].copy()
     half_cost = _HALF_COST_TRAFFIC * timetable.horizon
     searches = []
@@ -44,16 +45,29 @@ def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
         # train's own target while it has stops left.
         ways = distances[track.lines["first"]]
         goal_lines = np.unique(track.nodes["line"][goals[distances[goals] < UNREACHABLE]])
-        searches.append((lanes.steps[destination[table]], track.nodes["line"][origins], goal_lines, ways))
+        searches.append((routes[destination[table]], track.nodes["line"][origins], goal_lines, ways))
     for round_number in range(_ROUNDS):
         for steps, origin_lines, goal_lines, ways in searches:
             if round_number:
-                _count_traffic(steps, origin_lines, -1.0, lanes.traffic)
-            opposing = lanes.traffic[reverse]
+                _count_traffic(steps, origin_lines, -1.0, traffic)
+            opposing = traffic[reverse]
             costs = lengths + _OPPOSED_COST * (lengths + _SWITCH_MOVES) * opposing / (opposing + half_cost)
             _cheapest_routes(behind, lengths, costs, goal_lines, ways, steps)
-            _count_traffic(steps, origin_lines, 1.0, lanes.traffic)
-    return lanes
+            _count_traffic(steps, origin_lines, 1.0, traffic)
+    return Lanes(
+        exits=_packed_exits(routes["following"], track.lines["onward"][:, 0]),
+        moves=routes["moves"].T.copy(),
+        costs=routes["cost"].copy(),
+        paces=(trains["cell_length"] / trains["speed"]).astype(np.float32),
+        destination=destination,
+        traffic=traffic,
+    )
+
+
+def _packed_exits(later: np.ndarray, first_onward: np.ndarray) -> np.ndarray:
+    ends = later < 0
+    bits = np.stack([~ends & (later != first_onward), ends], axis=-1)
+    return np.packbits(bits.reshape(len(bits), -1), axis=1, bitorder="little")
 
 
 def _journeys(timetable: Timetable, trains: np.ndarray) -> dict[int, tuple[list[int], list[int]]]:
@@ -83,12 +97,12 @@ def _cheapest_routes(
     ]
     heapq.heapify(queue)
     while queue:
-        cost, line, following = heapq.heappop(queue)
+        cost, line, later = heapq.heappop(queue)
         step = steps[line]
-        if step.moves < UNREACHABLE or ways[line] == UNREACHABLE or (following >= 0 and line in goals):
+        if step.moves < UNREACHABLE or ways[line] == UNREACHABLE or (later >= 0 and line in goals):
             continue
-        step.following, step.cost = following, cost
-        step.moves = ways[line] if following < 0 else steps[following].moves + lengths[line]
+        step.following, step.cost = later, cost
+        step.moves = ways[line] if later < 0 else steps[later].moves + lengths[line]
         for side in range(2):
             earlier = behind[line, side]
             if earlier >= 0 and steps[earlier].moves == UNREACHABLE:

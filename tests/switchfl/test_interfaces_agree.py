@@ -29,7 +29,7 @@ def erratic(observation, mask):
 def switch_action(env):
     mask = env.simulation.mask
     action = erratic(env.decision.obs, mask) if mask[:STOP].any() else STOP
-    return env.switch(env.agent_selection).stop_action if action == STOP else env.first_action + action
+    return env.switch_action(action)
 
 
 SCENARIOS = [*classic()[:3], *map(busy, range(2)), *map(tangle, range(60))]

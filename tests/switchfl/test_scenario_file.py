@@ -168,6 +168,14 @@ def test_a_list_that_many_trains_share_counts_for_each(monkeypatch):
         from_bytes(with_agent(11, waypoints=waypoints))
 
 
+def test_breakdowns_are_whole_numbers():
+    plain = draw("────", train((0, 0, E), (0, 3)))
+    from_numpy = dataclasses.replace(plain, breakdowns=np.array([[3, 0, 2]]))
+    assert from_bytes(to_bytes(from_numpy)).breakdowns[0].duration == 2
+    with pytest.raises(ScenarioError, match="three whole numbers"):
+        dataclasses.replace(plain, breakdowns=[(3.5, 0, 2)])
+
+
 def test_no_code_is_run(tmp_path, monkeypatch):
     class MakesAFolder:
         def __reduce__(self):

@@ -14,7 +14,7 @@ def run(env, info, steps, seed=0):
         observations, rewards, *_, info = env.step((rng.random((env.num_envs, 3)) * info["action_mask"]).argmax(axis=1))
         assert env.observation_space.contains(observations)
         assert info["action_mask"][:, :2].any(axis=1).all()
-        record.append((observations.tolist(), rewards.tolist(), info["transitions"].reports.tobytes()))
+        record.append((observations.tolist(), rewards.tolist(), info["transitions"].reports.tolist()))
     return record, info
 
 
@@ -38,10 +38,24 @@ def test_a_pickled_env_plays_on():
 
 def test_chosen_worlds_can_be_reset_alone():
     env = mixed_env()
-    _, before = run(env, env.reset()[1], 20)
-    _, after = env.reset(options={"reset_mask": np.array([False, True, False, False])})
+    record, before = run(env, env.reset()[1], 20)
+    observations, after = env.reset(options={"reset_mask": np.array([False, True, False, False])})
     assert after["episodes_done"].tolist() == [0, 1, 0, 0]
     assert after["t"][[0, 2, 3]].tolist() == before["t"][[0, 2, 3]].tolist()
+    assert observations[0].tolist() == record[-1][0][0]
+    assert observations[1].tolist() == VectorSwitchEnv(env.scenarios[after["scenario"][1]]).reset()[0][0].tolist()
+
+
+def test_no_transition_is_lost_when_all_worlds_end_at_once():
+    envs = [VectorSwitchEnv(classic()[0], worlds) for worlds in (1, 50)]
+    infos, most = [env.reset()[1] for env in envs], 0
+    while not infos[0]["episodes_done"][0]:
+        infos = [env.step(np.full(env.num_envs, 2))[-1] for env in envs]
+        one, many = (info["transitions"] for info in infos)
+        assert many.obs.tolist() == one.obs.tolist() * 50
+        assert many.tau.tolist() == one.tau.tolist() * 50
+        most = max(most, len(one))
+    assert most > 2
 
 
 def test_gymnasiums_wrappers_accept_it():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from flatland.envs.agent_chains import MotionCheck
 
-from switchfl.engine.motion import resolve_conflicts
+from switchfl.engine.motion import claim, resolve_conflicts
 from switchfl.engine.state import RESOURCE, TRAIN
 
 
@@ -12,10 +12,11 @@ def who_moves(held, wanted, size):
     for handle, resource in enumerate(held):
         if resource >= 0:
             resources[resource].occupant = handle
-    movers = np.flatnonzero(trains["wanted_resource"] >= 0).astype(np.int32)
-    resolve_conflicts(trains, resources, movers, len(movers))
-    assert (resources["claimant"] == -1).all()
-    return (trains["wanted_resource"] >= 0).tolist()
+    contesting = [handle for handle, there in enumerate(wanted) if there >= 0 and claim(resources[there], handle)]
+    resolve_conflicts(trains, resources, np.array(contesting, np.int32), len(contesting))
+    moves = trains["wanted_resource"] >= 0
+    assert sorted(resources["claimant"][resources["claimant"] >= 0]) == np.flatnonzero(moves).tolist()
+    return moves.tolist()
 
 
 @pytest.mark.parametrize(

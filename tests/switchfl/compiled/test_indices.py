@@ -1,0 +1,34 @@
+"""Hot kernels skip numba's handling of negative indices, so they must never use one."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+SUPPORT = Path(__file__).parents[2] / "support"
+PLAY = """
+import numpy as np
+import pytest
+from railways import busy, tangle
+
+from switchfl import VectorSwitchEnv
+from switchfl.engine.signalling import holders
+from switchfl.lookahead import LookaheadObserver
+
+scenarios, rng = [*map(busy, range(3)), *map(tangle, range(300))], np.random.default_rng(0)
+for departures in ("automatic", "signalled"):
+    for observer in (None, LookaheadObserver()):
+        env = VectorSwitchEnv(scenarios, 2000, observer=observer, departures=departures)
+        assert env._fleet.fetches_ahead
+        _, info = env.reset(seed=0)
+        for _ in range(500):
+            *_, info = env.step((rng.random((2000, 3)) * info["action_mask"]).argmax(axis=1))
+with pytest.raises(IndexError):
+    holders(env.episodes[0].world, -1, False)
+"""
+
+
+def test_no_index_is_negative_or_past_the_end():
+    environment = {**os.environ, "NUMBA_BOUNDSCHECK": "1"}
+    done = subprocess.run([sys.executable, "-c", PLAY], cwd=SUPPORT, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
