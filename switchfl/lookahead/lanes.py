@@ -29,7 +29,8 @@ def following(track: Track, lanes: Lanes, destination: int, line: int) -> int:
 
 def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
     journeys = _journeys(timetable, trains)
-    tables = sorted(journeys)
+    # In the order of the trains: the rows' numbers depend on what else has run on this map.
+    tables = list(journeys)
     destination = np.full(len(timetable.distances), -1, np.int32)
     destination[tables] = np.arange(len(tables))
     routes, traffic = np.zeros((len(tables), len(track.lines)), _STEP), np.zeros(len(track.lines), np.float32)

@@ -1,10 +1,14 @@
+import dataclasses
+import gc
+
 import numba
 import numpy as np
 import pytest
-from railways import E, W, busy, draw, play, tangle, train, turns
+from railways import E, W, busy, busy_rail_env, draw, play, tangle, train, turns
 
-from switchfl import ASyncSwitchEnv, rollout
+from switchfl import ASyncSwitchEnv, VectorSwitchEnv, rollout
 from switchfl.baselines import shortest_path_policy
+from switchfl.bridge.kept_map import KeptMap
 from switchfl.lookahead import PER_EXIT, SHARED, Exit, LookaheadObserver, Shared
 
 # The switches in the middle only split the single track into several lines.
@@ -82,3 +86,42 @@ def test_a_reused_world_remembers_nothing():
     scenarios = [*map(busy, range(3)), *map(tangle, range(20))]
     together = rollout(scenarios, policy, threads=1, observer=LookaheadObserver())
     assert together.tolist() == [rollout(each, policy, observer=LookaheadObserver())[0].item() for each in scenarios]
+
+
+def seen_in(scenario, steps=400):
+    env, rng = VectorSwitchEnv(scenario, observer=LookaheadObserver()), np.random.default_rng(0)
+    seen = [env.reset(seed=0)]
+    for _ in range(steps):
+        observations, *_, info = env.step((rng.random(3) * seen[-1][1]["action_mask"]).argmax(axis=1))
+        seen.append((observations, info))
+    return np.concatenate([observations for observations, _ in seen])
+
+
+def with_siding(scenario, length):
+    """The same episode on a map of its own, which has a siding that no other track reaches."""
+    siding = np.zeros((1, scenario.grid.shape[1]), np.uint16)
+    siding[0, :length] = draw("─", train((0, 0, E), (0, 0))).grid[0, 0]
+    return dataclasses.replace(scenario, grid=np.vstack([scenario.grid, siding]))
+
+
+def test_it_does_not_depend_on_what_ran_on_the_map_before():
+    kept = KeptMap(busy_rail_env(trains=20))
+    scenarios = [kept.scenario(seed) for seed in range(4)]
+    forwards = [seen_in(each) for each in [with_siding(scenario, 3) for scenario in scenarios]]
+    gc.collect()  # so that the map's tables start afresh
+    backwards = [seen_in(each) for each in [with_siding(scenario, 3) for scenario in scenarios[::-1]]]
+    assert np.array_equal(forwards, backwards[::-1])
+
+
+def test_thousands_of_trains_elsewhere_change_nothing():
+    scenario, spacing = with_siding(busy(0), 4), 400
+    row = len(scenario.grid) - 1
+    idle = train((row, 0, E), (row, 3), depart=scenario.horizon + 1)
+    crowded = dataclasses.replace(
+        scenario,
+        trains=[each for real in scenario.trains for each in (real, *[idle] * (spacing - 1))],
+        breakdowns=[breakdown._replace(train=breakdown.train * spacing) for breakdown in scenario.breakdowns],
+    )
+    seen = seen_in(scenario)
+    assert seen[:, SHARED + Exit.WAIT_CAUSED].any()
+    assert np.array_equal(seen_in(crowded), seen)
