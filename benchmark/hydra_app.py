@@ -28,15 +28,11 @@ _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray", "
 _UNSUPPORTED_FLAGS = ("config_name", "config_path", "experimental_rerun", "shell_completion")
 
 
-def launch(config_name: str, job: Callable[[DictConfig], Any], arguments: list[str]) -> list[Any]:
-    """Each job's return value. The list is empty after `--help` or `--cfg`, or if the sweeper keeps the values."""
-    return launch_sweep(config_name, job, arguments)[0]
+def launch(config_name: str, job: Callable[[DictConfig], Any], arguments: list[str]) -> tuple[list[Any], Path | None]:
+    """Each job's return value, and the folder of the sweep if it was one.
 
-
-def launch_sweep(
-    config_name: str, job: Callable[[DictConfig], Any], arguments: list[str]
-) -> tuple[list[Any], Path | None]:
-    """As `launch`, and the folder of the sweep if it was one."""
+    There are no values after `--help` or `--cfg`, or if the sweeper keeps them.
+    """
     parser = get_args_parser()
     parser.prog = f"switchfl {config_name}"
     options = parser.parse_intermixed_args(arguments)

@@ -3,6 +3,7 @@ defaults:
   - _self_
   - suite: classic
   - learner: q_routing
+  - launcher: null
   - override hydra/job_logging: none
 
 tasks: null # some of the suite's tasks, as [a,b]; null for all
@@ -14,7 +15,7 @@ training_scenarios: 64 # for each task
 validation_scenarios: 10 # for each task
 warm_start: null # a checkpoint, a training folder, or the name of shipped weights
 device: cpu
-threads: null # null for all cores
+threads: ${oc.select:workers,null} # null for all cores; a launcher that runs jobs side by side sets `workers`
 save_seconds: 10 # the most work that a kill can lose, beside the present iteration
 output: runs/train # each run gets a folder in here
 
@@ -43,3 +44,4 @@ hydra:
         device=cpu              for the learners that use torch
         threads=N               all cores by default
         output=runs/train       each run gets a folder in here
+        launcher=LAUNCHER       where a sweep's jobs run: ${choices:launcher}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from switchfl.utils.files import write_atomically
 
-from ..hydra_app import launch_sweep
+from ..hydra_app import launch
 from ..results import Result, StoredResult, open_result
 from ..results.tables import csv_row, ranked_by_suite, results_table, tasks_table, to_csv
 from ..runner.job import run_job
@@ -14,7 +14,7 @@ _MOST_NOTES = 40
 
 
 def main(arguments: list[str]) -> int:
-    reports, sweep_folder = launch_sweep("run", run_job, arguments)
+    reports, sweep_folder = launch("run", run_job, arguments)
     results = [open_result(report.folder) for report in reports if report.folder]
     if results:
         _print_notes(results)

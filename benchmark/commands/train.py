@@ -8,7 +8,8 @@ from omegaconf import DictConfig, OmegaConf
 from switchfl.utils.files import write_atomically
 
 from ..documents import validated
-from ..hydra_app import OWN, launch_sweep
+from ..hydra_app import launch
+from ..overrides import OWN
 
 # Left to itself, Optuna would minimise the share delivered, unseeded.
 _OPTUNA_DEFAULTS = ["hydra.sweeper.direction=maximize", "hydra.sweeper.sampler.seed=0"]
@@ -23,7 +24,7 @@ class Delivered(float):
 def main(arguments: list[str]) -> int:
     if "hydra/sweeper=optuna" in arguments:
         arguments = _OPTUNA_DEFAULTS + arguments
-    runs, sweep_folder = launch_sweep("train", _job, arguments)
+    runs, sweep_folder = launch("train", _job, arguments)
     if runs and sweep_folder:
         from tabulate import tabulate
 
@@ -42,7 +43,9 @@ def _job(config: DictConfig) -> Delivered:
     from ..learners.checkpoint import BEST
     from ..learners.job import TrainOptions, run_job
 
-    options = validated(TrainOptions, OmegaConf.to_container(config, resolve=True, throw_on_missing=True), "train")
+    given: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    given.pop("workers", None)  # a launcher's, which `threads` follows
+    options = validated(TrainOptions, given, "train")
     folder, training = run_job(options)
     budget, figures = training.budget, training.validation
     suite = HydraConfig.get().runtime.choices["suite"]

@@ -1,6 +1,7 @@
 import csv
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 import yaml
@@ -126,3 +127,12 @@ def test_optuna_maximises_the_share_delivered_on_validation(tmp_path):
 )
 def test_a_mistake_gets_one_line(option, message):
     assert re.search(message, refusal("train", *SMALL, *option.split()))
+
+
+def test_a_sweep_takes_the_launchers_of_run(tmp_path):
+    options = ["iterations=1", "training_scenarios=2", "validation_scenarios=2", "learner.trains_per_task=60"]
+    finished = switchfl("train", "-m", "launcher=joblib", "seed=1,2", f"output={tmp_path}", *options)
+    assert finished.code == 0, finished.err
+    with Path(re.findall(r"This table is in (.*)", finished.out)[0]).open(encoding="utf-8") as table:
+        assert [record(row["folder"]).seed for row in csv.DictReader(table)] == [1, 2]
+    assert "threads: 1" in switchfl("train", "launcher=joblib", "--cfg", "job", "--resolve").out
