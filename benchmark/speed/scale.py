@@ -1,18 +1,25 @@
 """Time and memory far past the suites' sizes. Each case runs in a process of its own, for its peak memory."""
 
+import gc
 import multiprocessing
 import resource
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 from switchfl import rollout
+from switchfl.baselines import COMPILED_BASELINES
+from switchfl.lookahead import LookaheadObserver
+from switchfl.scenario_file import from_bytes, to_bytes
 
 from ..routers.lookahead import lookahead
 from ..suites import load_suite
 from ..suites.generation import generate
 from .measuring import Row, case
+
+_Value = TypeVar("_Value")
 
 
 def measure(seed: int) -> Iterator[Row]:
@@ -25,21 +32,37 @@ def _peak_megabytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
+def _cpu_seconds(job: Callable[[], _Value]) -> tuple[_Value, float]:
+    began = time.process_time()
+    return job(), time.process_time() - began
+
+
 def _large_map(seed: int, times: int) -> list[Row]:
+    """Each stage of one episode, with its time for each unit of its own work."""
     stage = load_suite("flatland3").task("stage_14")
     side = round(stage.width * times**0.5)
     task = stage.model_copy(
         update={"width": side, "height": side, "trains": stage.trains * times, "cities": stage.cities * times}
     )
-    (scenario,) = generate([(task, task.seeds("training", 300_000 + seed))], 1, True)
-    name, rows = f"{side}x{side}, {task.trains:,} trains", []
-    for label, router in (("shortest_path", "shortest_path"), ("lookahead", lookahead())):
+    # From a file's bytes, as the generator leaves its own distance tables on the map.
+    stored = to_bytes(*generate([(task, task.seeds("training", 300_000 + seed))], 1, True))
+    gc.collect()
+    scenario, rows = from_bytes(stored), []
+    routers = {name: COMPILED_BASELINES[name] for name in ("shortest_path", "hold")} | {"lookahead": lookahead()}
+    for router in routers.values():
         rollout(case("small", seed).scenarios, router, threads=1)
-        began = time.process_time()
-        (outcome,) = rollout(scenario, router, departures="signalled")
-        taken = time.process_time() - began
-        figure = f"{taken:.2f} s of CPU with set-up, {outcome.choices:,} choices, {_peak_megabytes():,} MB"
-        rows.append(Row(f"one episode, {label}", name, figure))
+
+    def note(path: str, taken: float, count: int, unit: str) -> None:
+        figure = f"{taken:.3f} s, {count:,} {unit} at {taken / count * 1e9:,.0f} ns, {_peak_megabytes():,} MB"
+        rows.append(Row(path, f"{side}x{side}, {task.trains:,} trains", figure))
+
+    setup, taken = _cpu_seconds(lambda: scenario.setup)
+    note("distance tables", taken, setup.timetable.distances.size, "entries")
+    _, taken = _cpu_seconds(lambda: LookaheadObserver().prepare(setup.track, setup.timetable, setup.trains))
+    note("usual routes", taken, setup.timetable.lanes.moves.size, "entries")
+    for label, router in routers.items():
+        (outcome,), taken = _cpu_seconds(partial(rollout, scenario, router, departures="signalled"))
+        note(f"one episode, {label}", taken, outcome.choices, "choices")
     return rows
 
 
