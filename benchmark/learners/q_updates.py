@@ -13,6 +13,7 @@ from switchfl.rewards import own_reward
 from ..routers.q_routing import Tables, best_allowed, row_number
 
 _SIDES = 2**30
+_MOST_COUNTED = 2**30
 _VISITS_OF_FIRST_VALUE = 4
 
 SETTINGS = records(
@@ -56,12 +57,12 @@ def _update(row: np.record, action: int, as_planned: bool, target: float, settin
     """
     error = target - row.values[action]
     if as_planned:
-        row.visits = min(row.visits + 1, _SIDES)
+        row.visits = min(row.visits + 1, _MOST_COUNTED)
         step = max(settings.value_rate, 1 / (_VISITS_OF_FIRST_VALUE + row.visits)) * error
         for each in range(STOP + 1):
             row.values[each] += step
     else:
-        row.tries[action] = min(row.tries[action] + 1, _SIDES)
+        row.tries[action] = min(row.tries[action] + 1, _MOST_COUNTED)
         row.values[action] += max(settings.action_rate, 1 / (settings.prior_tries + row.tries[action])) * error
 
 

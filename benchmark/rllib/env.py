@@ -63,8 +63,7 @@ class RLlibSwitchEnv(MultiAgentEnv):
         action = action_dict[self.possible_agents[self._decision.train]]
         if action not in range(ACTIONS) or not env.simulation.mask[action]:
             raise env.simulation.refusal(action)
-        stop = env.switch(self._decision.switch).stop_action
-        decision, closed = self.core.act(stop if action == STOP else env.first_action + action)
+        decision, closed = self.core.act(env.switch_action(action))
         self._decision, closed = decision, self._unreported + closed
         # RLlib ends an episode once every agent that it has met is done, so arrivals wait while a new one appears.
         newcomer = decision is not None and self.possible_agents[decision.train] not in self._latest

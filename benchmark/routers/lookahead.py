@@ -12,6 +12,7 @@ _CROWDED = 0.5
 _BUSY_ROUTE = 0.4
 _SMALL_DETOUR = 0.2
 _OUT_OF_PATIENCE = 0.8
+_DEADLOCK_HARM = 3
 
 
 @kernel
@@ -35,7 +36,7 @@ def _decide(observation: np.ndarray, mask: np.ndarray) -> int:
     for exit in range(2):
         route = observation[SHARED + exit * PER_EXIT :]
         allowed = _may_depart(observation, route) if observation[Shared.DEPARTING] else _may_go_on(observation, route)
-        harm = route[Exit.EXTRA_COST] + route[Exit.HEAD_ON] + 3 * route[Exit.DEADLOCK_AHEAD]
+        harm = route[Exit.EXTRA_COST] + route[Exit.HEAD_ON] + _DEADLOCK_HARM * route[Exit.DEADLOCK_AHEAD]
         if mask[exit] and allowed and harm < least_harm:
             best, least_harm = exit, harm
     return best

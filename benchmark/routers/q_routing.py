@@ -15,6 +15,7 @@ from switchfl.engine.state import ACTIONS, STOP
 from switchfl.lookahead import PER_EXIT, SHARED, Exit, Shared
 from switchfl.lookahead.located import PORT, SWITCH, LocatedLookaheadObserver
 from switchfl.network import RailNetwork
+from switchfl.observer import MOST_PORTS
 
 from ..cli import UserError
 from ..learners.checkpoint import Checkpoint, load_weights
@@ -23,7 +24,6 @@ from .interface import Briefing
 DANGERS, COSTS, HOLDS = 4, 3, 2
 EXIT_STATES = 1 + DANGERS * COSTS  # 0 is a closed exit
 SITUATIONS = HOLDS * EXIT_STATES**2
-_PORTS = 4
 # In the observer's squashed units: 5 moves, and 30 ticks.
 _SMALL_COST, _LONG_HELD = 0.2, 0.6
 
@@ -58,7 +58,7 @@ def row_number(observation: np.ndarray, tables: Tables) -> int:
     situation = int(observation[Shared.HELD] > _LONG_HELD)
     for exit in range(2):
         situation = situation * EXIT_STATES + _exit_state(observation, exit)
-    return int(observation[SWITCH] * _PORTS + observation[PORT]) * tables.stride + situation
+    return int(observation[SWITCH] * MOST_PORTS + observation[PORT]) * tables.stride + situation
 
 
 @inlined
@@ -78,9 +78,8 @@ def router_for(tables: Tables) -> CompiledRouter:
 
 
 def map_name(network: RailNetwork) -> str:
-    return hashlib.sha256(repr((network.grid.shape, network.level_free)).encode() + network.grid.tobytes()).hexdigest()[
-        :16
-    ]
+    described = repr((network.grid.shape, network.level_free)).encode() + network.grid.tobytes()
+    return hashlib.sha256(described).hexdigest()[:16]
 
 
 def shared_table(values: np.ndarray) -> Tables:
@@ -91,7 +90,7 @@ def shared_table(values: np.ndarray) -> Tables:
 
 def switch_tables(network: RailNetwork, shared: Tables) -> Tables:
     """A table for each port of each switch, all with the values of the shared one."""
-    rows = np.zeros((len(network.switches) * _PORTS, SITUATIONS), ROW)
+    rows = np.zeros((len(network.switches) * MOST_PORTS, SITUATIONS), ROW)
     rows["values"] = shared.rows["values"]
     return Tables(rows=rows.ravel(), stride=SITUATIONS)
 
@@ -115,7 +114,7 @@ class QRouting:
 
     def __init__(self, checkpoint: str | None = None) -> None:
         self.checkpoint = load_weights("q_routing", self.observer, checkpoint)
-        self.checkpoint.array("shared", (SITUATIONS, ACTIONS))
+        self.checkpoint.array("shared", (SITUATIONS, ACTIONS))  # refuses a wrong file before any episode
         self._network: RailNetwork | None = None
 
     def begin(self, briefing: Briefing) -> CompiledRouter:

@@ -62,8 +62,7 @@ def _first_episodes(inputs: Case, seed: int) -> list[_Episode]:
         env.reset()
         while env.active_train is not None:
             choice = next(choices) if env.simulation.mask[:STOP].any() else STOP
-            stop = env.switch(env.agent_selection).stop_action
-            actions.append(stop if choice == STOP else env.first_action + int(choice))
+            actions.append(env.switch_action(int(choice)))
             env.step(actions[-1])
         episodes.append(_Episode(env, actions, env.train_actions))
         if (train_ticks := train_ticks + episodes[-1].train_actions.size) > _STOCK_TRAIN_TICKS:

@@ -83,7 +83,7 @@ class TeamSwitchEnv(TaskSwitchEnv):
         if action not in range(ACTIONS) or not self.simulation.mask[action]:
             raise self.simulation.refusal(action)
         agent, before, owed = self.agent_selection, total_delay(self.world), dict(self._cumulative_rewards)
-        super().step(self.switch(agent).stop_action if action == STOP else self.first_action + action)
+        super().step(self.switch_action(action))
         reward = (before - total_delay(self.world)) / len(self.scenario.trains) / self.scenario.horizon
         self.rewards.update(dict.fromkeys(self.agents, reward))
         self._cumulative_rewards = owed | {agent: 0.0}

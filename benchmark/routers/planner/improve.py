@@ -90,16 +90,16 @@ def _list_obstacles(plan: Plan, handle: int) -> int:
     moves = moves_from(world, train, node, stop)
     pause = roll(plan.dice, max(arrival - tick - running_time(train, moves, 0), 0) + 1)
     pause_at = roll(plan.dice, moves + 1) if train.node >= 0 else 0
-    for step in range(plan.steps.shape[1]):
+    for move in range(plan.steps.shape[1]):
         if not 0 < moves < UNREACHABLE:
             break
-        here, entered = nodes[node], tick + (pause if step == pause_at else 0)
+        here, entered = nodes[node], tick + (pause if move == pause_at else 0)
         tick, progress, stop = pass_node(world, train, node, entered, progress, stop)
         if here.switch >= 0:
             met = _note_visitors(plan, switch_place(plan, node), -1, entered, tick, met)
         node = here.ahead[_short_exit(plan, train, here, stop)]
         moves = moves_from(world, train, node, stop)
-        if node >= 0 and (here.junction or step == 0):
+        if node >= 0 and (here.junction or move == 0):
             line = nodes[node].line
             leaves = min(tick + running_time(train, min(plan.stretches[line].cells, moves), 0), FOREVER)
             met = _note_visitors(plan, plan.stretches[line].place, line, entered, leaves, met)

@@ -88,7 +88,7 @@ def abandon(plan: Plan, handle: int) -> None:
     if journey.active and journey.entrance >= Entrance.AUTOMATIC:
         label = plan.labels[0]
         unstoppable_start(plan, handle, label)
-        moves, ready = run_to_signal(plan, handle, label, True)[:2]
+        moves, ready, _, _, _ = run_to_signal(plan, handle, label, write=True)
         journey.steps, journey.status = moves + 1, Status.SKETCH
         # A train that keeps losing its plan is given more and more time to get out of the way.
         margin = roll(plan.dice, _SKETCH_MARGIN * journey.evictions**2 + 1)

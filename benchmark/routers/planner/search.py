@@ -51,9 +51,10 @@ def find_route(plan: Plan, handle: int, latest_arrival: int) -> bool:
 def park(plan: Plan, handle: int) -> bool:
     """Give an unstoppable train steps that end at its next signal, if no later visitor needs that track."""
     label = _first_label(plan, handle)
-    if run_to_signal(plan, handle, label, False)[2] < FOREVER:
+    _, _, deadline, _, _ = run_to_signal(plan, handle, label, write=False)
+    if deadline < FOREVER:
         return False
-    moves = run_to_signal(plan, handle, label, True)[0]
+    moves, _, _, _, _ = run_to_signal(plan, handle, label, write=True)
     plan.journeys[handle].steps, plan.journeys[handle].status = moves + 1, Status.PARKED
     plan.steps[handle, moves + 1].tick = FOREVER
     return True
@@ -80,7 +81,7 @@ def _soonest_arrival(plan: Plan, train: np.record, label: np.record) -> int:
 def _expand(plan: Plan, handle: int, number: int, latest_arrival: int) -> bool:
     """Add the labels that follow this one at the next switch, or return True if it leads to the target."""
     label, train = plan.labels[number], plan.world.trains[handle]
-    moves, ready, deadline, progress, stop = run_to_signal(plan, handle, label, False)
+    moves, ready, deadline, progress, stop = run_to_signal(plan, handle, label, write=False)
     step = label.step + moves + 1
     if ready > deadline or step + 1 >= plan.steps.shape[1]:
         return False
@@ -181,6 +182,6 @@ def _trace(plan: Plan, handle: int, number: int) -> None:
     journey, steps = plan.journeys[handle], plan.steps[handle]
     journey.steps, journey.status = plan.labels[number].step + plan.labels[number].moves + 1, Status.COMPLETE
     while number >= 0:
-        run_to_signal(plan, handle, plan.labels[number], True)
+        run_to_signal(plan, handle, plan.labels[number], write=True)
         number = plan.labels[number].parent
     steps[journey.steps].tick = steps[journey.steps - 1].tick + 1

@@ -14,7 +14,6 @@ from torchrl.envs import StepCounter
 
 from switchfl import ASyncSwitchEnv
 from switchfl.core import SwitchCore
-from switchfl.engine.state import STOP
 from switchfl_benchmark.benchmarl import (
     BatchedTask,
     SemiMdpIppoConfig,
@@ -52,7 +51,7 @@ def core_transitions():
         decision = core.reset()
         while decision:
             action = next(actions)
-            decision, closed = core.act(len(decision.mask) - 1 if action == STOP else env.first_action + action)
+            decision, closed = core.act(env.switch_action(action))
             for each in closed:
                 reward = (0.75 * each.reward + 0.25 * each.team_reward / len(scenario.trains)) / scenario.horizon
                 reward -= 2 if each.deadlocked else 0.5 * each.truncated

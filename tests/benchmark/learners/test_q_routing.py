@@ -76,7 +76,7 @@ def test_each_update_has_the_semi_mdp_target_of_a_switch_core_transition():
         for action in learner.simulation.choices.tolist():
             row = row_number(decision.obs, tables)
             pending[decision.train] = action, np.where(env.simulation.mask, values[row], -np.inf).argmax()
-            decision, transitions = core.act(len(decision.mask) - 1 if action == STOP else env.first_action + action)
+            decision, transitions = core.act(env.switch_action(action))
             for step in transitions:
                 (taken, best), row = pending[step.train], row_number(step.obs, tables)
                 target = max(step.reward, -12)
