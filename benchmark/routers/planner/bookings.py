@@ -4,7 +4,7 @@ import numpy as np
 
 from switchfl.compiled import kernel
 
-from .plan import Entrance, Plan, Status
+from .plan import Entrance, Plan, Status, visit_limit
 
 
 @kernel
@@ -124,11 +124,11 @@ def _describe_line_visit(plan: Plan, visit: np.record, handle: int, number: int)
 @kernel
 def has_room(plan: Plan, handle: int) -> bool:
     """Whether the places can hold a train's visits, and still one more of every train."""
-    count, room = list_visits(plan, handle), True
+    count, room, trains = list_visits(plan, handle), True, plan.world.train_count
     for number in range(count):
         plan.visit_counts[plan.itinerary[number].place] += 1
     for number in range(count):
-        room &= plan.visit_counts[plan.itinerary[number].place] + len(plan.journeys) <= plan.visits.shape[1]
+        room &= plan.visit_counts[plan.itinerary[number].place] + trains <= visit_limit(trains)
         plan.visit_counts[plan.itinerary[number].place] -= 1
     return room
 

@@ -10,7 +10,7 @@ from switchfl.engine.timing import moves_left
 from .bookings import survey_track
 from .improve import improve
 from .journeys import due_tick
-from .plan import FOREVER, Entrance, Plan, Status
+from .plan import FOREVER, Entrance, Plan, Status, step_limit
 from .repair import needlessly_parked, rebuild
 from .running import leave_present_cell
 
@@ -52,6 +52,7 @@ def _begin(plan: Plan) -> None:
         longest = max(longest, moves if moves < UNREACHABLE else 0)
     if longest + 3 > plan.steps.shape[1]:
         raise ValueError("this scenario's routes are longer than the planner has room for; play it on its own")
+    plan.most_steps = min(step_limit(world, world.track.resource_count), plan.steps.shape[1])
     plan.dice.state, plan.rebuilds, plan.retry_pause = world.dice.state, 0, 0
     survey_track(plan)
     rebuild(plan)

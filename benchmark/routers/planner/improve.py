@@ -90,7 +90,7 @@ def _list_obstacles(plan: Plan, handle: int) -> int:
     moves = moves_from(world, train, node, stop)
     pause = roll(plan.dice, max(arrival - tick - running_time(train, moves, 0), 0) + 1)
     pause_at = roll(plan.dice, moves + 1) if train.node >= 0 else 0
-    for move in range(plan.steps.shape[1]):
+    for move in range(plan.most_steps):
         if not 0 < moves < UNREACHABLE:
             break
         here, entered = nodes[node], tick + (pause if move == pause_at else 0)
@@ -120,7 +120,7 @@ def _note_visitors(plan: Plan, place: int, line: int, enter: int, leave: int, me
     """Add to `plan.obstacles` the trains that a visit between two ticks would clash with."""
     for index in range(gap_for(plan, place, leave + 1, 0) - 1, -1, -1):
         other = plan.visits[place, index]
-        if other.busy_until < enter or met == len(plan.obstacles):
+        if other.busy_until < enter or met == plan.most_steps:
             break
         keeps_order = line >= 0 and other.line == line and (other.enter < enter) == (other.leave < leave)
         if other.leave >= enter and not keeps_order:

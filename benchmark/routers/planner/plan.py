@@ -11,7 +11,7 @@ from typing import Annotated
 
 import numpy as np
 
-from switchfl.compiled import Bundle, records, table
+from switchfl.compiled import Bundle, kernel, records, table
 from switchfl.engine.state import UNREACHABLE, Dice, World
 from switchfl.scenario import ScenarioError
 
@@ -122,6 +122,7 @@ class Plan(Bundle):
     saved_steps: Annotated[np.ndarray, table(STEP, 2)]
     iterations: int
     repair_iterations: int
+    most_steps: int  # for this scenario, however large the others that the plan has room for
     label_count: int
     searches: int
     episode: int
@@ -131,13 +132,30 @@ class Plan(Bundle):
     rebuilds: int  # since the episode's first plan
 
 
+@kernel
+def step_limit(world: World, resources: int) -> int:
+    """The most steps in a train's plan. It reads only this timetable's rows of the map's distance tables."""
+    distances, stops = world.timetable.distances, world.timetable.stops
+    own = np.zeros(len(distances), np.bool_)
+    own[world.trains[: world.train_count]["target_table"]] = True
+    own[stops["route_table"][stops["route_table"] >= 0]] = True
+    longest = world.track.lines["length"].max()
+    for row in np.flatnonzero(own):
+        for moves in distances[row]:
+            longest = max(longest, moves if moves < UNREACHABLE else 0)
+    return max(2 * longest + 100, min(8 * resources, 2000))
+
+
+@kernel
+def visit_limit(trains: int) -> int:
+    return 3 * trains + 16
+
+
 def empty_plan(world: World, iterations: int, repair_iterations: int) -> Plan:
     """Room for the scenarios that `world` can hold. Most of it is never touched, and so costs no memory."""
     trains, lines, nodes = len(world.trains), len(world.reservations), 4 * len(world.resources)
-    distances = world.timetable.distances
-    longest = max(distances.max(initial=0, where=distances < UNREACHABLE), world.track.lines["length"].max())
-    most_steps = max(2 * int(longest) + 100, min(2 * nodes, 2000))
-    places, most_visits = lines + len(world.resources), 3 * trains + 16
+    most_steps = step_limit(world, len(world.resources))
+    places, most_visits = lines + len(world.resources), visit_limit(trains)
     size = 2 * trains * most_steps * STEP.itemsize + places * most_visits * VISIT.itemsize
     if size > MAX_PLAN_BYTES:
         raise ScenarioError(

@@ -54,7 +54,7 @@ def unstoppable_start(plan: Plan, handle: int, label: np.record) -> None:
     if journey.entrance == Entrance.PRESENT:
         label.tick, label.stop = world.tick, train.stop
         label.ready, label.progress = leave_present_cell(world, train)
-        label.moves = moves_from(world, train, world.track.nodes[train.node].ahead[train.exit], train.stop) + 1
+        label.moves = moves_from(world, train, train.next_node, train.stop) + 1
     else:
         label.tick = line_opens(plan, label.line, label.gap, position_of(plan, label.node), journey.due)
         label.ready, label.progress, label.stop = pass_node(world, train, label.node, label.tick, 0, train.stop)

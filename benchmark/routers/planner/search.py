@@ -83,7 +83,7 @@ def _expand(plan: Plan, handle: int, number: int, latest_arrival: int) -> bool:
     label, train = plan.labels[number], plan.world.trains[handle]
     moves, ready, deadline, progress, stop = run_to_signal(plan, handle, label, write=False)
     step = label.step + moves + 1
-    if ready > deadline or step + 1 >= plan.steps.shape[1]:
+    if ready > deadline or step + 1 >= plan.most_steps:
         return False
     if moves == label.moves:
         return ready - 1 <= latest_arrival

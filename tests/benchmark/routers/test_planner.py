@@ -211,3 +211,14 @@ def test_a_plan_that_would_not_fit_in_memory_is_refused():
     scenario = draw("\n".join(["╶" + "─" * 198 + "╴"] * 30), *[train((0, 1, E), (0, 9))] * 10_000)
     with pytest.raises(ScenarioError, match="the planner's limit is 4 GiB"):
         rollout(scenario, QUICK)
+
+
+def test_its_limits_do_not_depend_on_what_ran_on_the_map_before():
+    def most_steps(scenario):
+        return play(scenario)[1].steps.shape[1]
+
+    track = "╶" + ("─" * 49 + "┭") * 30 + "─╴"
+    to_the_middle, to_the_end = (draw(track, train((0, 701, E), (0, column))) for column in (760, 1))
+    alone = most_steps(to_the_middle)
+    assert most_steps(to_the_end) > alone
+    assert most_steps(dataclasses.replace(to_the_middle, horizon=61)) == alone
