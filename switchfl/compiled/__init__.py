@@ -1,4 +1,4 @@
-"""What lets the engine be plain, readable numba: `kernel`, `Bundle` and `Hook`."""
+"""What lets the engine be plain, readable numba: `kernel`, `inlined`, `Bundle` and `Hook`."""
 
 from .arena import arena, zeros
 from .bundle import Bundle, Shelf, padded, records, table

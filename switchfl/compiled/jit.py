@@ -2,14 +2,16 @@
 
 Numba's own cache looks at one source file only, so it serves stale code when a callee in another
 file changes. It also trusts damaged files, and processes can race on its index. Ours keeps one
-checksummed file per signature, named by the sources of every module that the kernel can reach.
+checksummed file per signature, named by the sources of its module and of all that this imports from.
 """
 
 import contextlib
 import functools
 import hashlib
+import importlib.util
 import logging
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +29,7 @@ __all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "is_kernel", "kernel
 JIT_ENABLED = not numba.config.DISABLE_JIT
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _CHECKSUM_BYTES = 32
+_IMPORT = re.compile(rb"^from ((?:\.|switchfl)\S*) import ", re.MULTILINE)
 
 
 def kernel(function: _Function) -> _Function:
@@ -67,10 +70,10 @@ def is_kernel(function: Any) -> bool:
 def _source_digest(module_name: str) -> bytes:
     sources, pending = {}, [module_name]
     while pending:
-        module = sys.modules[pending.pop()]
-        sources[module.__name__] = Path(str(module.__file__)).read_bytes()
-        used = {str(getattr(value, "__module__", "")) for value in list(vars(module).values())}
-        pending += [name for name in used - sources.keys() if name.startswith("switchfl")]
+        spec: Any = importlib.util.find_spec(pending.pop())
+        sources[spec.name] = source = Path(spec.origin).read_bytes()
+        used = {importlib.util.resolve_name(name.decode(), spec.parent) for name in _IMPORT.findall(source)}
+        pending += used - sources.keys()
     return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
 
 
