@@ -81,6 +81,8 @@ def _port_is_free(world: World, switch: np.record, port: int, active: int) -> bo
 @inlined
 def describe_switch(world: World, number: int, slots: int, out: np.ndarray) -> None:
     """Write a switch's standard observation with room for `slots` ports. Spare slots hold -1."""
+    if number < 0:
+        return
     switch = world.track.switches[number]
     active = world.train if number == world.switch else -1
     out[0], out[1] = switch.row, switch.column
@@ -143,7 +145,7 @@ class StandardObserver(CompiledObserver):
 
 @kernel
 def observe_distances(world: World, out: np.ndarray) -> int:
-    for exit in range(2):
+    for exit in range(2 * (world.entry >= 0)):
         out[exit] = moves_by_exit(world, world.trains[world.train], world.entry, exit)
     return 0
 

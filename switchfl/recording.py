@@ -184,7 +184,7 @@ def _reserved_to(world: World, train: np.record) -> int:
     if train.node < 0 or train.line < 0:
         return -1
     nodes, last = world.track.nodes, -1
-    node = nodes[train.node].ahead[train.exit]
+    node = train.next_node
     for _ in range(world.track.lines[train.line].length):
         if node < 0 or nodes[node].junction:
             break

@@ -86,6 +86,7 @@ class Scenario:
             trains=tuple(self.trains),
             horizon=int(self.horizon),
             level_free=tuple(sorted({(int(row), int(column)) for row, column in self.level_free})),
+            breakdowns=tuple(self.breakdowns),
             notes=tuple(self.notes),
         )
         _check_level_free(self)

@@ -9,12 +9,13 @@ import numpy as np
 
 from .compiled import Direct, kernel
 from .engine.episode import act
+from .engine.ledger import open_exits
 from .engine.signalling import is_departure
 from .engine.state import STOP, TRANSITION, Episode, World
 
 
-def _mask(stop: int, first_action: int, open_exits: int) -> np.ndarray:
-    return np.array([(open_exits << first_action | 1 << stop) >> action & 1 for action in range(stop + 1)], np.int8)
+def _mask(stop: int, first_action: int, bits: int) -> np.ndarray:
+    return np.array([(bits << first_action | 1 << stop) >> action & 1 for action in range(stop + 1)], np.int8)
 
 
 MASKS = {
@@ -33,8 +34,8 @@ def read_closed(transitions: Any, index: int) -> Any:
 def describe_pending(episode: Episode) -> tuple[int, int, int, int, int, int]:
     """The arguments of `ASyncSwitchEnv._present`, so that Python reads them in one go."""
     world = episode.world
-    first_action, open_exits = world.track.nodes[world.entry].first_action, episode.mask[0] + 2 * episode.mask[1]
-    return world.switch, world.train, first_action, open_exits, world.tick, world.arrived
+    first_action = world.track.nodes[world.entry].first_action
+    return world.switch, world.train, first_action, open_exits(episode), world.tick, world.arrived
 
 
 @kernel

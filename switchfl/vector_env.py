@@ -184,7 +184,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         """Step some worlds. Returns their reports and the observations of those, nearly always in one part."""
         parts, rows = [], (end - first) * 5 // 4 + self._trains
         while first < end:
-            reports, seen = np.empty(rows, REPORT), np.empty((rows, self.observer.size), np.float32)
+            reports, seen = np.zeros(rows, REPORT), np.empty((rows, self.observer.size), np.float32)
             first, count = _step_worlds.call(
                 self.episodes, self._setups, self._fleet, actions, observations, reports, seen, first, end
             )

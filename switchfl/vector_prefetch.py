@@ -21,7 +21,7 @@ def outgrows_cache(world: World, worlds: int) -> bool:
 
 @inlined
 def fetch_ahead(episodes: Shelf[Episode], open_observations: np.ndarray, number: int) -> None:
-    _fetch_lists(episodes[number + 3])
+    _fetch_lists(episodes[number + STAGES])
     _fetch_trains(episodes[number + 2], open_observations[number + 2])
     _fetch_track(episodes[number + 1])
 

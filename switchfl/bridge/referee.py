@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..engine.episode import load
-from ..engine.state import TrainState, World
+from ..engine.state import TrainAction, TrainState, World
 from ..engine.tick import step_trains
 from ..engine.trains import aim
 from ..scenario import Scenario
@@ -24,11 +24,14 @@ def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
     Raises `Disagreement` on any difference in a train's position, state or arrival, or in the score.
     Returns the engine's outcome, whose signalling figures are empty. Actions past the end are ignored.
     """
+    train_actions = np.asarray(train_actions)
+    if train_actions.shape[1:] != (len(scenario.trains),) or not np.isin(train_actions, list(TrainAction)).all():
+        raise ValueError(f"train_actions must have a row for each tick, of {len(scenario.trains)} actions from 0 to 4")
     env, simulation = scenario.to_rail_env(), Simulation([scenario])
     episode, world, trains = simulation.episode, simulation.world, simulation.world.trains
     load(episode, scenario.setup, 0)
     rewards = np.zeros(len(trains))
-    for actions in train_actions:
+    for actions in train_actions.astype(np.int8):
         _obey(world, actions)
         step_trains(episode)
         _, step_rewards, dones, _ = env.step(dict(enumerate(actions.tolist())))

@@ -13,6 +13,12 @@ def keeps_transitions(episode: Episode) -> bool:
 
 
 @inlined
+def open_exits(episode: Episode) -> int:
+    """A bit for each exit that the pending decision allows."""
+    return episode.mask[0] + 2 * episode.mask[1]
+
+
+@inlined
 def count_sleeper(episode: Episode, train: np.record, change: int) -> None:
     """Add a sleeping train to the team's delay, or with -1 take it out, so that no tick has to look at it."""
     if keeps_transitions(episode):
@@ -35,7 +41,7 @@ def turn_transition(episode: Episode) -> None:
     _close(episode, world.train, world.switch, own_delay)
     opened.delay, opened.team_delay = own_delay, episode.team_delay
     opened.switch, opened.tick, opened.arrived = world.switch, world.tick, world.arrived
-    opened.open_exits = episode.mask[0] + 2 * episode.mask[1]
+    opened.open_exits = open_exits(episode)
 
 
 @inlined

@@ -55,7 +55,7 @@ def build_setup(scenario: Scenario) -> Setup:
             distances=tables.rows,
             stops=stops,
             platforms=np.array(platforms, PLATFORM),
-            lanes=Lanes(),
+            lanes=Lanes(traffic=np.zeros(0, np.float32)),
             horizon=scenario.horizon,
         ),
         trains=trains,

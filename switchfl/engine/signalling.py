@@ -8,14 +8,14 @@ import numpy as np
 
 from ..compiled import choose, inlined, kernel
 from .state import UNREACHABLE, Closure, TrainAction, TrainState, World
-from .timing import moves_by_exit, moves_left
+from .timing import at_cell_end, moves_by_exit, moves_left
 
 
 @inlined
 def deciding_entry(world: World, train: np.record) -> int:
     """The switch node at which this train needs a decision before the next tick, or -1."""
     if train.node >= 0:
-        may_leave = train.progress + train.speed >= train.cell_length and not is_dwelling(world, train)
+        may_leave = at_cell_end(train) and not is_dwelling(world, train)
         return train.next_signal if may_leave else -1
     if not (world.tick >= max(train.earliest_departure, 1) or may_depart(world, train)):
         return -1

@@ -6,7 +6,7 @@ from ..compiled import inlined, kernel
 from .ledger import count_sleeper
 from .signalling import deciding_entry
 from .state import Episode, TrainState
-from .timing import delay_terms
+from .timing import at_cell_end, delay_terms
 
 
 @inlined
@@ -76,7 +76,7 @@ def rest_stuck_trains(episode: Episode) -> None:
 @inlined
 def _is_at_rest(episode: Episode, train: np.record) -> bool:
     world = episode.world
-    at_cell_end = train.progress + train.speed >= train.cell_length
-    stopped = train.state == TrainState.STOPPED and at_cell_end and train.dwell_until < world.tick
+    stopped = train.state == TrainState.STOPPED and at_cell_end(train) and train.dwell_until < world.tick
+    # `count_sleeper` needs a delay that grows on every tick, which a wait at a later stop can put off.
     growing, least = delay_terms(world, train)
     return (stopped or train.state == TrainState.READY_TO_DEPART) and growing + world.tick >= least

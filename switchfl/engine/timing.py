@@ -13,6 +13,12 @@ def position(train: np.record) -> int:
 
 
 @inlined
+def at_cell_end(train: np.record) -> bool:
+    """Whether one more tick of running takes the train out of its cell."""
+    return train.progress + train.speed >= train.cell_length
+
+
+@inlined
 def moves_left(world: World, train: np.record, node: int) -> int:
     """The train's shortest way from `node` to its target, by way of its remaining stops."""
     return world.timetable.distances[train.route_table, node] if node >= 0 else UNREACHABLE
@@ -64,7 +70,7 @@ def running_time(train: np.record, moves: int, progress: int) -> int:
 @inlined
 def delay_terms(world: World, train: np.record) -> tuple[int, int]:
     """Until the train moves, its delay on any tick is the larger of the first term plus the tick, and the second."""
-    if train.node < 0 and train.state == TrainState.DONE:
+    if train.state == TrainState.DONE:
         return -(2**40), train.arrival - train.latest_arrival
     moves = moves_left(world, train, position(train))
     running = running_time(train, moves, train.progress) if moves < UNREACHABLE else 0

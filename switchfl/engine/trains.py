@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compiled import choose, inlined
 from .state import TrainAction, TrainState, World
+from .timing import at_cell_end
 
 
 @inlined
@@ -36,7 +37,7 @@ def _run(train: np.record, tick: int) -> bool:
     train.state = TrainState.STOPPED
     if not rolls or train.next_node < 0:
         return False
-    if train.progress + train.speed >= train.cell_length:
+    if at_cell_end(train):
         return True
     train.progress += train.speed
     train.state = TrainState.MOVING

@@ -29,7 +29,7 @@ def _observe(world: World, out: np.ndarray, intents: Intents) -> int:
 
 @inlined
 def _describe(world: World, intents: Intents, legs: np.ndarray, out: np.ndarray) -> None:
-    for index in range(SHARED + 2 * PER_EXIT):
+    for index in range(len(out)):
         out[index] = 0
     first_open, second_open = world.closures[0] == Closure.OPEN, world.closures[1] == Closure.OPEN
     # Interfaces that skip forced decisions must end up with the same memory as those that do not.
@@ -122,7 +122,7 @@ class LookaheadObserver(CompiledObserver):
 
     def prepare(self, track: Track, timetable: Timetable, trains: np.ndarray) -> None:
         with _planning:
-            if not hasattr(timetable.lanes, "moves"):
+            if not len(timetable.lanes.traffic):
                 timetable.lanes = plan_lanes(track, timetable, trains)
 
     def memory(self, world: World) -> Intents:

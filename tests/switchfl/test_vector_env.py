@@ -14,7 +14,7 @@ def run(env, info, steps, seed=0):
         observations, rewards, *_, info = env.step((rng.random((env.num_envs, 3)) * info["action_mask"]).argmax(axis=1))
         assert env.observation_space.contains(observations)
         assert info["action_mask"][:, :2].any(axis=1).all()
-        record.append((observations.tolist(), rewards.tolist(), info["transitions"].reports.tolist()))
+        record.append((observations.tolist(), rewards.tolist(), info["transitions"].reports.tobytes()))
     return record, info
 
 
