@@ -19,7 +19,6 @@ from .scenario import Scenario
 from .simulation import Simulation, as_scenarios, largest, masked_action
 from .threads import thread_count
 from .vector_kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
-from .vector_prefetch import outgrows_cache
 
 # With fewer worlds, handing them to a thread costs more than stepping them.
 _WORLDS_PER_DEFAULT_THREAD = 512
@@ -137,7 +136,6 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             open_observations=np.zeros((worlds, self._trains, size), np.float32),
             playable=_with_choices(self.scenarios, Simulation(models, departures)),
             stop_penalty=np.array([stop_penalty], np.float64),
-            fetches_ahead=outgrows_cache(self._simulations[0].world, worlds),
             counts_arrivals=counts_arrivals(reward),
         )
         threads = thread_count(threads, worlds // _WORLDS_PER_DEFAULT_THREAD if threads is None else worlds)

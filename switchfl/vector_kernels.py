@@ -47,7 +47,6 @@ class Fleet(Bundle):
     stop_penalty: Annotated[np.ndarray, table(np.float64)]
     counts_arrivals: int
     seed: int
-    fetches_ahead: int
 
 
 @kernel
@@ -86,7 +85,7 @@ def step_worlds(
     for number in range(first, end):
         if row + fleet.open_observations.shape[1] > len(reports):
             return number, row
-        if fleet.fetches_ahead and number + STAGES < end:
+        if number + STAGES < end:
             fetch_ahead(episodes, fleet.open_observations, number)
         episode = episodes[number]
         world = episode.world

@@ -7,16 +7,10 @@ world passes through three stages, each reading only what the one before has fet
 import numpy as np
 
 from .compiled import Shelf, inlined, prefetch
-from .engine.state import Episode, World
+from .engine.state import Episode
 
 STAGES = 3
 _REQUESTS_TO_A_CHOICE = 2  # the next choice is seldom further down the list
-_CACHED_BYTES = 4 * 2**20
-
-
-def outgrows_cache(world: World, worlds: int) -> bool:
-    """Whether fetching ahead saves more than it costs."""
-    return worlds * (world.trains.nbytes + world.resources.nbytes + world.reservations.nbytes) > _CACHED_BYTES
 
 
 @inlined

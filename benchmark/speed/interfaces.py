@@ -21,7 +21,7 @@ from .measuring import MAPS, Case, Row, best_seconds, case, seconds
 
 _WORLDS = 1024
 _STOCK_TRAIN_TICKS = 60_000
-_ROLLOUT_TRAIN_TICKS = 40_000_000
+_ROLLOUT_TRAIN_TICKS = 80_000_000
 _LOOP_DECISIONS = 40_000
 
 
@@ -95,10 +95,14 @@ def _rollout_rates(inputs: Case, seed: int, threads: int) -> tuple[float, float]
 
 
 def _vector_rates(inputs: Case, observer: CompiledObserver) -> tuple[float, float]:
-    """Runs until half the worlds have finished an episode. Only `step` is timed."""
+    """The quickest of three runs, as for `rollout`."""
     env = VectorSwitchEnv(inputs.scenarios, _WORLDS, observer=observer, departures=inputs.departures, threads=1)
+    return max(_step_at_random(env) for _ in range(3))
+
+
+def _step_at_random(env: VectorSwitchEnv) -> tuple[float, float]:
+    """Runs until half the worlds have finished an episode. Only `step` is timed."""
     rng, ticks, steps, taken = np.random.default_rng(0), 0, 0, 0.0
-    env.step(env.reset(seed=0)[1]["action_mask"].argmax(axis=1))
     _, info = env.reset(seed=0)
     ticks -= info["t"].sum()
     while np.median(info["episodes_done"]) < 1 or steps < 1000:

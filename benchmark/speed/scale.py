@@ -24,7 +24,8 @@ _Value = TypeVar("_Value")
 
 def measure(seed: int) -> Iterator[Row]:
     for job in (partial(_large_map, times=1), partial(_large_map, times=10), _many_episodes, _many_maps):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        # A spawned process would inherit this one's peak.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
             yield from pool.submit(job, seed).result()
 
 

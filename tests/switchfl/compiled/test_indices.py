@@ -20,11 +20,10 @@ from switchfl.observer import observe_distances
 scenarios, rng = [*map(busy, range(3)), *map(tangle, range(300))], np.random.default_rng(0)
 for departures in ("automatic", "signalled"):
     for observer in (None, LookaheadObserver()):
-        env = VectorSwitchEnv(scenarios, 2000, observer=observer, departures=departures)
-        assert env._fleet.fetches_ahead
+        env = VectorSwitchEnv(scenarios, len(scenarios), observer=observer, departures=departures)
         _, info = env.reset(seed=0)
         for _ in range(500):
-            *_, info = env.step((rng.random((2000, 3)) * info["action_mask"]).argmax(axis=1))
+            *_, info = env.step((rng.random((len(scenarios), 3)) * info["action_mask"]).argmax(axis=1))
     for scenario in scenarios[:100]:
         switches = ASyncSwitchEnv(scenario, departures=departures)
         for _ in turns(switches):
