@@ -48,7 +48,7 @@ def _fetch_trains(episode: Episode, open_observations: np.ndarray) -> None:
     for index in _next_requests(episode):
         request = episode.requests[index]
         prefetch(world.trains, request.train)
-        prefetch(world.track.nodes, request.entry)
+        prefetch(world.track.switches, world.track.nodes[max(request.entry, 0)].switch)
         prefetch(episode.open_transitions, request.train)
         prefetch(open_observations, request.train)
     for index in range(_trains_to_step(episode)):
@@ -67,9 +67,9 @@ def _fetch_track(episode: Episode) -> None:
         train, node = world.trains[request.train], nodes[max(request.entry, 0)]
         prefetch(world.resources, node.resource)
         prefetch(distances[train.route_table], request.entry)
-        prefetch(world.track.switches, node.switch)
+        for port in range(4):
+            prefetch(world.reservations, world.track.switches[max(node.switch, 0)].opposing[port])
         for exit in range(2):
-            prefetch(world.reservations, node.opposing[exit])
             prefetch(distances[train.route_table], node.ahead[exit])
     for index in range(_trains_to_step(episode)):
         train = world.trains[world.awake[index]]
