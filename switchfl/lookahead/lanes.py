@@ -29,7 +29,6 @@ def following(track: Track, lanes: Lanes, destination: int, line: int) -> int:
 
 def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
     journeys = _journeys(timetable, trains)
-    # In the order of the trains: the rows' numbers depend on what else has run on this map.
     tables = list(journeys)
     destination = np.full(len(timetable.distances), -1, np.int32)
     destination[tables] = np.arange(len(tables))
@@ -72,17 +71,23 @@ def _packed_exits(later: np.ndarray, first_onward: np.ndarray) -> np.ndarray:
 
 
 def _journeys(timetable: Timetable, trains: np.ndarray) -> dict[int, tuple[list[int], list[int]]]:
-    """For each row of the distance tables in use: the nodes that trains start it from, and its platforms."""
+    """For each row of the distance tables in use: the nodes that trains start it from, and its platforms.
+
+    The rows' numbers depend on what else has run on this map, so they come in an order of their own:
+    the targets by train, then each train's stops from its last.
+    """
     stops, platforms = timetable.stops, timetable.platforms
-    journeys: dict[int, tuple[list[int], list[int]]] = {}
+    journeys: dict[int, tuple[list[int], list[int]]] = {table: ([], []) for table in trains["target_table"].tolist()}
     for train in trains:
-        origin, stop = int(train.start), train.stop
+        origin, stop, legs = int(train.start), train.stop, []
         own = platforms[train.first_platform : train.end_platform]
         while stop >= 0:
             nodes = [node for node in own["node"][own["stop"] == stop].tolist() if node >= 0]
-            journeys.setdefault(int(stops[stop].route_table), ([], nodes))[0].append(origin)
+            legs.append((int(stops[stop].route_table), origin, nodes))
             origin, stop = nodes[0], stops[stop].following
-        journeys.setdefault(int(train.target_table), ([], []))[0].append(origin)
+        journeys[int(train.target_table)][0].append(origin)
+        for table, origin, nodes in reversed(legs):
+            journeys.setdefault(table, ([], nodes))[0].append(origin)
     return journeys
 
 

@@ -125,3 +125,11 @@ def test_thousands_of_trains_elsewhere_change_nothing():
     seen = seen_in(scenario)
     assert seen[:, SHARED + Exit.WAIT_CAUSED].any()
     assert np.array_equal(seen_in(crowded), seen)
+
+
+def test_destinations_take_turns_in_the_order_of_a_fresh_maps_tables():
+    for seed in range(1, 60, 2):
+        setup = with_siding(tangle(seed), 2).setup
+        LookaheadObserver().prepare(setup.track, setup.timetable, setup.trains)
+        destination = setup.timetable.lanes.destination
+        assert destination[destination >= 0].tolist() == list(range(destination.max() + 1))
