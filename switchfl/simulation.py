@@ -82,7 +82,7 @@ class Simulation:
         self.mask = episode.mask = zeros(ACTIONS, np.bool_)
         self.observation = episode.observation = zeros(observer.size if observer else 0, np.float32)
         self.mask[STOP] = True
-        world.closures, episode.observer = zeros(2, np.int8), Hook()
+        world.closures = zeros(2, np.int8)
         episode.requests = zeros(trains, REQUEST)
         episode.closed_transitions = zeros(trains * keep_transitions, TRANSITION)
         episode.open_transitions = zeros(trains * keep_transitions, OPEN_TRANSITION)
@@ -99,6 +99,8 @@ class Simulation:
         if observer and observer.size:
             types = (World._numba_type_, OBSERVATION_TYPE)
             episode.observer = Hook(observer.function, types, observer.memory(world))
+        else:
+            episode.observer = Hook()
 
     def _bind(self, scenario: Scenario) -> None:
         setup, world = scenario.setup, self.world

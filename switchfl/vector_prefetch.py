@@ -8,6 +8,7 @@ import numpy as np
 
 from .compiled import Shelf, inlined, prefetch
 from .engine.state import Episode
+from .observer import MOST_PORTS
 
 STAGES = 3
 _REQUESTS_TO_A_CHOICE = 2  # the next choice is seldom further down the list
@@ -67,7 +68,7 @@ def _fetch_track(episode: Episode) -> None:
         train, node = world.trains[request.train], nodes[max(request.entry, 0)]
         prefetch(world.resources, node.resource)
         prefetch(distances[train.route_table], request.entry)
-        for port in range(4):
+        for port in range(MOST_PORTS):
             prefetch(world.reservations, world.track.switches[max(node.switch, 0)].opposing[port])
         for exit in range(2):
             prefetch(distances[train.route_table], node.ahead[exit])

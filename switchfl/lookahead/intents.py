@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..compiled import CACHE_LINE, Bundle, choose, inlined, kernel, prefetch, records, table, zeros
+from ..compiled import CACHE_LINE, Bundle, choose, count_bits, inlined, kernel, prefetch, records, table, zeros
 from ..engine.state import TrainState, World
 from ..engine.timing import position
 from .lanes import following
@@ -62,6 +62,14 @@ def words_in_use(world: World) -> int:
 @inlined
 def is_expected(intents: Intents, handle: int, line: int) -> bool:
     return intents.expected[line, handle >> 6] >> (handle & 63) & 1 != 0
+
+
+@inlined
+def expected_count(world: World, intents: Intents, line: int) -> int:
+    count = 0
+    for word in range(words_in_use(world)):
+        count += count_bits(intents.expected[line, word])
+    return count
 
 
 @inlined

@@ -6,10 +6,10 @@ trains inside the same one end up face to face, unless one of them turns off.
 
 import numpy as np
 
-from ..compiled import count_bits, inlined, lowest_bit
+from ..compiled import inlined, lowest_bit
 from ..engine.state import World
 from .features import Exit
-from .intents import Intents, is_expected, no_line, repair_time, words_in_use
+from .intents import Intents, expected_count, is_expected, no_line, repair_time, words_in_use
 from .scales import nearness, squash
 
 _FEW_WORDS = 4  # up to here, comparing the words one by one is quicker
@@ -37,9 +37,7 @@ def time_meetings(world: World, intents: Intents, legs: np.ndarray, count: int, 
                     _cross_stretch_ends(world, intents, legs, number, before, block + lowest_bit(changed), out)
                     changed &= changed - 1
         before = after
-    opposed = 0
-    for word in range(words):
-        opposed += count_bits(expected[legs[0].reverse, word])
+    opposed = expected_count(world, intents, legs[0].reverse)
     out[Exit.OPPOSED] = squash(opposed - is_expected(intents, world.train, legs[0].reverse), 2)
     out[Exit.WAIT_CAUSED], out[Exit.WAIT_AHEAD] = squash(out[Exit.WAIT_CAUSED], 30), squash(out[Exit.WAIT_AHEAD], 30)
 
@@ -74,9 +72,8 @@ def _time_meeting(
 ) -> None:
     """Compare when each of the two trains would be inside an opposed stretch that ends at move `end`."""
     pace, own_pace = world.timetable.lanes.paces[handle], world.timetable.lanes.paces[world.train]
-    it_enters = _moves_to(world, intents.expectations[handle], its_first_line) * pace + repair_time(
-        world, intents, handle
-    )
+    moves = _moves_to(world, intents.expectations[handle], its_first_line)
+    it_enters = moves * pace + repair_time(world, intents, handle)
     if it_enters >= end * own_pace or handle == world.train:
         return
     first_leg = intents.opposed_from[handle]

@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled import choose, inlined, lowest_bit
 from ..engine.state import TrainState, World
 from .features import Exit
-from .intents import Intents, is_expected, repair_time, words_in_use
+from .intents import Intents, expected_count, is_expected, repair_time
 from .lanes import following
 from .route import REACH_IN_LINES
 from .scales import nearness, squash
@@ -53,9 +53,7 @@ def _has_room(legs: np.ndarray, end: int) -> bool:
 def _find_passing_place(world: World, intents: Intents, legs: np.ndarray, count: int, out: np.ndarray) -> None:
     number = 0
     while number < count:
-        opposing, room = 0, _length(legs, number) - 1
-        for word in range(words_in_use(world)):
-            opposing |= intents.expected[legs[number].reverse, word]
+        opposing, room = expected_count(world, intents, legs[number].reverse), _length(legs, number) - 1
         if (room > 0) & (opposing == 0):
             out[Exit.PASSING_PLACE_FULL] = min(legs[number].trains_ahead / room, 1)
             break
@@ -96,10 +94,8 @@ def _opposes_all(intents: Intents, handle: int, legs: np.ndarray, end: int) -> b
 @inlined
 def _describe_head_on(world: World, intents: Intents, handle: int, first: int, out: np.ndarray) -> None:
     train, held, lines = world.trains[world.train], intents.held[handle], world.track.lines
-    destination, its_destination = (
-        world.timetable.lanes.destination[train.route_table],
-        intents.expectations[handle].destination,
-    )
+    destination = world.timetable.lanes.destination[train.route_table]
+    its_destination = intents.expectations[handle].destination
     out[Exit.CAN_LET_PASS] = train.line < 0 or not is_expected(intents, handle, lines[train.line].reverse)
     out[Exit.NO_ESCAPE] = not _can_turn_off(world, intents, destination, first, lines[held].reverse)
     out[Exit.NO_ESCAPE_FOR_IT] = not _can_turn_off(world, intents, its_destination, held, lines[first].reverse)
