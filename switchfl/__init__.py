@@ -1,9 +1,10 @@
 """SwitchFL: railway routing in which the switches are the agents."""
 
 from .engine import RULES_VERSION
+from .holding import Hold
 from .rollouts import rollout
 from .scenario import Scenario, ScenarioError
 from .switch_env import ASyncSwitchEnv
 from .vector_env import VectorSwitchEnv
 
-__all__ = ["RULES_VERSION", "ASyncSwitchEnv", "Scenario", "ScenarioError", "VectorSwitchEnv", "rollout"]
+__all__ = ["RULES_VERSION", "ASyncSwitchEnv", "Hold", "Scenario", "ScenarioError", "VectorSwitchEnv", "rollout"]

@@ -1,7 +1,7 @@
 """Routers that run inside the engine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
@@ -10,6 +10,7 @@ from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, kernel, table,
 from .engine.dice import roll
 from .engine.episode import act, start
 from .engine.state import Episode, Setup, World
+from .holding import NO_HOLD, HoldLike, as_hold
 from .observer import CompiledObserver
 from .simulation import MASK_TYPE, OBSERVATION_TYPE, Simulation
 
@@ -21,19 +22,23 @@ class CompiledRouter:
     With an `observer` it is called as `function(observation, mask)`, and without as
     `function(world, mask)`. If `memory` is given, the bundle that it makes for a world is a third
     argument. `uses_np_random` seeds numba's `np.random` for each episode, at some microseconds each.
+    `hold` says how many ticks its STOP lasts; see `Hold`.
     """
 
     function: Callable[..., int]
     observer: CompiledObserver | None = None
     memory: Callable[[World], Bundle] | None = None
     uses_np_random: bool = False
+    hold: HoldLike = field(default=NO_HOLD, kw_only=True)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "hold", as_hold(self.hold))
         if JIT_ENABLED and not is_jitted(self.function):
             raise TypeError(f"{self.function!r} cannot run inside the engine; decorate it with numba.njit")
 
     def seat(self, simulation: Simulation) -> "Seat":
         """Bind the router to a simulation, which must have been made with the router's observer."""
+        simulation.set_hold(self.hold)
         view_type = OBSERVATION_TYPE if self.observer else World._numba_type_
         memory = self.memory(simulation.world) if self.memory else None
         return Seat(

@@ -74,6 +74,15 @@ def team_reward(transition: Any, arrivals: int) -> float:
     return 1.0 * (transition.team_arrivals if arrivals else transition.team_delay_gain)
 
 
+def ending_reward(
+    closed: Any, arrival_bonus: float = 0.0, truncation_penalty: float = 0.0, deadlock_penalty: float = 0.0
+) -> Any:
+    """What a train's ending adds to one transition, or to arrays of them. A deadlocked train pays both penalties."""
+    return arrival_bonus * closed.terminal - closed.truncated * (
+        truncation_penalty + deadlock_penalty * closed.deadlocked
+    )
+
+
 class StandardRewardFunction:
     """By how much the train's delay fell, minus `stop_penalty` for a STOP while an exit was open.
 
@@ -104,7 +113,7 @@ class _ArrivalBonus:
     on_time_only: bool
 
     def __call__(self, ctx: RewardContext) -> float:
-        return self.bonus if ctx.terminal and not (self.on_time_only and ctx.delay_after > 0) else 0.0
+        return 0.0 if self.on_time_only and ctx.delay_after > 0 else ending_reward(ctx, arrival_bonus=self.bonus)
 
 
 @dataclass(frozen=True)
@@ -112,7 +121,7 @@ class _TruncationPenalty:
     penalty: float
 
     def __call__(self, ctx: RewardContext) -> float:
-        return -self.penalty if ctx.truncated else 0.0
+        return ending_reward(ctx, truncation_penalty=self.penalty)
 
 
 def arrival_bonus(bonus: float, on_time_only: bool = False) -> RewardTerm:

@@ -1,6 +1,7 @@
 """Whole episodes inside compiled code."""
 
 import contextlib
+import dataclasses
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from .compiled import Shelf, arena, kernel
 from .compiled_router import CompiledRouter, Seat, play_episode
 from .engine.scoring import write_outcome
 from .engine.state import OUTCOME, Episode, Setup
+from .holding import HoldLike
 from .observer import CompiledObserver, StandardObserver
 from .scenario import Scenario
 from .simulation import Simulation, as_scenarios, largest
@@ -31,17 +33,20 @@ def rollout(
     *,
     departures: str = "automatic",
     observer: CompiledObserver | None = None,
+    hold: HoldLike | None = None,
 ) -> np.recarray:
     """Play `episodes` episodes, one per scenario by default; episode `i` plays `scenarios[i % len(scenarios)]`.
 
     `policy` is "random", "shortest_path", "hold", a `CompiledRouter`, or a jitted
     `policy(observation, mask)` that returns 0 or 1 for an exit or 2 for STOP. That function sees
     `observer` (by default the standard one) and may use `np.random`. It is asked only where an exit is open.
+    `hold` makes a STOP last several ticks (see `Hold`), in place of a `CompiledRouter`'s own.
 
     Returns a record for each episode, the same for any number of `threads` (by default all cores).
     `delivered`, `on_time`, `deadlocked`, `never_departed` and `unreachable` count trains.
     """
     router = _as_router(policy, observer)
+    router = router if hold is None else dataclasses.replace(router, hold=hold)
     scenarios = as_scenarios(scenarios, router.observer)
     episodes = len(scenarios) if episodes is None else episodes
     if episodes < 0:

@@ -31,6 +31,7 @@ from .engine.state import (
     Setup,
     World,
 )
+from .holding import NO_HOLD, HoldLike, as_hold
 from .scenario import Scenario
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ class Simulation:
         departures: str = "automatic",
         observer: CompiledObserver | None = None,
         *,
+        hold: HoldLike = NO_HOLD,
         every_decision: bool = False,
         keep_transitions: bool = False,
         keep_choices: bool = False,
@@ -82,6 +84,7 @@ class Simulation:
         self.mask = episode.mask = zeros(ACTIONS, np.bool_)
         self.observation = episode.observation = zeros(observer.size if observer else 0, np.float32)
         self.mask[STOP] = True
+        self.set_hold(hold)
         world.closures = zeros(2, np.int8)
         episode.requests = zeros(trains, REQUEST)
         episode.closed_transitions = zeros(trains * keep_transitions, TRANSITION)
@@ -101,6 +104,9 @@ class Simulation:
             episode.observer = Hook(observer.function, types, observer.memory(world))
         else:
             episode.observer = Hook()
+
+    def set_hold(self, hold: HoldLike) -> None:
+        self.episode.departure_hold, self.episode.on_map_hold = as_hold(hold)
 
     def _bind(self, scenario: Scenario) -> None:
         setup, world = scenario.setup, self.world

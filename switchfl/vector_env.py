@@ -13,6 +13,7 @@ from gymnasium.vector.utils import batch_space
 
 from .compiled import Direct, Shelf, arena, table
 from .engine.state import ACTIONS, OUTCOME, Episode, Setup
+from .holding import NO_HOLD, HoldLike
 from .observer import CompiledObserver, StandardObserver
 from .rewards import DEFAULT_STOP_PENALTY, counts_arrivals
 from .scenario import Scenario
@@ -80,7 +81,8 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
     """`num_envs` worlds on any mix of maps, each with one decision a step.
 
     - Actions: 0 and 1 are the train's exits in port order, 2 is STOP. Decisions that allow only STOP
-      are skipped, so a transition runs to the train's next real choice.
+      are skipped, so a transition runs to the train's next real choice. `hold` makes a STOP last
+      several ticks; see `Hold`.
     - Observation: the float32 vector of a `CompiledObserver`, by default the standard one.
     - Reward: for each world, the sum over the transitions that closed in this step.
     - Info: `action_mask`; `switch`, `train`, `t`, `scenario` and `episodes_done` of each pending decision;
@@ -101,6 +103,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         departures: str = "automatic",
         reward: str = "delay",
         stop_penalty: float = DEFAULT_STOP_PENALTY,
+        hold: HoldLike = NO_HOLD,
         threads: int | None = None,
     ) -> None:
         self.observer = observer or StandardObserver()
@@ -117,7 +120,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         models = largest(self.scenarios)
         with arena():
             self._simulations = [
-                Simulation(models, departures, self.observer, keep_transitions=True) for _ in range(worlds)
+                Simulation(models, departures, self.observer, hold=hold, keep_transitions=True) for _ in range(worlds)
             ]
         self.episodes = Shelf(simulation.episode for simulation in self._simulations)
         self._setups = Shelf(scenario.setup for scenario in self.scenarios)

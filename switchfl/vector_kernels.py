@@ -21,10 +21,12 @@ REPORT = records(
     next_switch=np.int32,
     t=np.int32,
     tau=np.int32,
+    ticks_on_map=np.int32,
     action=np.int8,
     open_exits=np.int8,
     terminal=np.bool_,
     truncated=np.bool_,
+    stranded=np.bool_,
     deadlocked=np.bool_,
 )
 
@@ -93,7 +95,8 @@ def step_worlds(
         reward = 0.0
         for index in range(episode.closed_count):
             closed = episode.closed_transitions[index]
-            _report(fleet, number, closed, reports[row])
+            write_report(closed, fleet.counts_arrivals, fleet.stop_penalty[0], reports[row])
+            reports[row].episode, reports[row].world = fleet.episodes_done[number], number
             copy_into(report_observations[row], fleet.open_observations[number, closed.train])
             reward += reports[row].reward
             row += 1
@@ -126,10 +129,11 @@ def _publish(episode: Episode, fleet: Fleet, number: int) -> None:
 
 
 @inlined
-def _report(fleet: Fleet, number: int, closed: np.record, report: np.record) -> None:
-    report.reward = own_reward(closed, fleet.counts_arrivals, fleet.stop_penalty[0])
-    report.team_reward = team_reward(closed, fleet.counts_arrivals)
-    report.episode, report.world, report.train = fleet.episodes_done[number], number, closed.train
-    report.switch, report.next_switch = closed.switch, closed.next_switch
+def write_report(closed: np.record, counts_arrivals: int, stop_penalty: float, report: np.record) -> None:
+    """Fill all but `episode` and `world`."""
+    report.reward = own_reward(closed, counts_arrivals, stop_penalty)
+    report.team_reward = team_reward(closed, counts_arrivals)
+    report.train, report.switch, report.next_switch = closed.train, closed.switch, closed.next_switch
     report.t, report.tau, report.action, report.open_exits = closed.tick, closed.tau, closed.action, closed.open_exits
     report.terminal, report.truncated, report.deadlocked = closed.terminal, closed.truncated, closed.deadlocked
+    report.ticks_on_map, report.stranded = closed.ticks_on_map, closed.stranded

@@ -10,6 +10,7 @@ Hydra's `_target_` names the router, or a class or function that makes it from t
 A router may also have:
 
 - `observer`: a name from `OBSERVERS`, a `CompiledObserver`, or None for the world itself;
+- `hold`: a `switchfl.Hold`, which makes its STOP last several ticks;
 - `begin(briefing)`: called before each episode. If it returns a router, that one plays the episode.
   A Python router without `begin` is made anew instead, so that no episode depends on an earlier one;
 - `check_suite(suite)`: raises a `UserError` if the router cannot run on that suite;

@@ -1,5 +1,6 @@
 """From a Hydra config to a router that is ready to play."""
 
+import dataclasses
 import functools
 import hashlib
 import inspect
@@ -13,6 +14,7 @@ from hydra.utils import instantiate
 
 from switchfl.compiled import is_jitted
 from switchfl.compiled_router import CompiledRouter
+from switchfl.holding import NO_HOLD, Hold, as_hold
 
 from ..cli import UserError
 from ..documents import no_such, validated
@@ -33,6 +35,7 @@ class LoadedRouter:
         modules_before = set(sys.modules)
         self._target, module = locate(self._target_name)
         self._is_factory = _makes_routers(self._target, self._settings)
+        self._hold = self._hold_setting()
         self._router, self._used = self._make(), False
         self._modules = set(sys.modules) - modules_before | {module}
         router = self._router
@@ -45,6 +48,20 @@ class LoadedRouter:
         """Whether the setting `observer` is for the runner. A factory gets it, and a `CompiledRouter` has its own."""
         return "observer" in self._settings and not (self._is_factory or isinstance(self._target, CompiledRouter))
 
+    def _hold_setting(self) -> Hold | None:
+        """The setting `hold` is for the runner, unless the target has an argument of that name."""
+        if "hold" not in self._settings or (callable(self._target) and "hold" in _arguments(self._target)):
+            return None
+        try:
+            return as_hold(self._settings["hold"])
+        except ValueError as error:
+            raise UserError(f"router.{error}") from None
+
+    def hold_of(self, player: Any) -> Hold:
+        """How long a STOP lasts for what `for_episodes` gave."""
+        holds = (self._hold, getattr(player, "hold", None), getattr(self._router, "hold", None))
+        return next((hold for hold in holds if isinstance(hold, Hold)), NO_HOLD)
+
     def check_suite(self, suite: Any) -> None:
         if hasattr(self._router, "check_suite"):
             self._router.check_suite(suite)
@@ -54,7 +71,9 @@ class LoadedRouter:
         return router if isinstance(router := self._seatable(self._router), CompiledRouter) else None
 
     def _seatable(self, router: Any) -> Any:
-        return CompiledRouter(router, self.observer, uses_np_random=True) if is_jitted(router) else router
+        if is_jitted(router):
+            return CompiledRouter(router, self.observer, uses_np_random=True, hold=self.hold_of(router))
+        return dataclasses.replace(router, hold=self.hold_of(router)) if isinstance(router, CompiledRouter) else router
 
     def for_episodes(self, briefings: list[Briefing]) -> Any:
         """The router that plays these episodes: a `CompiledRouter`, a callable or an object with `batch`."""
@@ -89,6 +108,8 @@ class LoadedRouter:
         target, settings = self._target, dict(self._settings)
         if self._chooses_observer:
             del settings["observer"]
+        if self._hold:
+            del settings["hold"]
         _check_settings(target, settings, self._is_factory)
         if any("_target_" in repr(value) for value in settings.values()):
             settings = instantiate(settings, _convert_="all")
@@ -98,6 +119,10 @@ class LoadedRouter:
         if not (isinstance(router, CompiledRouter) or callable(router) or {"batch", "begin"} & set(dir(router))):
             raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
         return router
+
+
+def _arguments(target: Any) -> list[str]:
+    return list(inspect.signature(target).parameters)
 
 
 def _makes_routers(target: Any, settings: Mapping[str, Any]) -> bool:

@@ -44,7 +44,10 @@ def play(
     simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
     _seed_process(briefings[0].seed)
     try:
-        seconds = _drive(router.for_episodes(briefings), router.observer, simulations, briefings)
+        player = router.for_episodes(briefings)
+        for simulation in simulations:
+            simulation.set_hold(router.hold_of(player))
+        seconds = _drive(player, router.observer, simulations, briefings)
         if track_and_observer(router.observer)[0] == "global":
             for simulation in simulations:
                 _check_untouched(simulation, departures)

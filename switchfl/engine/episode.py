@@ -62,13 +62,21 @@ def answer(episode: Episode, action: int) -> bool:
     if keeps_transitions(episode):
         episode.open_transitions[episode.world.train].action = action
     if episode.mask[0] | episode.mask[1]:
-        if episode.choices < len(episode.choice_log):
-            episode.choice_log[episode.choices] = action
-        episode.choices += 1
-        episode.unforced_stops += action == STOP
+        _count_choice(episode, action)
     if action != STOP:
         route(episode.world, action)
+    else:
+        train = episode.world.trains[episode.world.train]
+        train.held_until = episode.world.tick + (episode.on_map_hold if train.node >= 0 else episode.departure_hold)
     return True
+
+
+@inlined
+def _count_choice(episode: Episode, action: int) -> None:
+    if episode.choices < len(episode.choice_log):
+        episode.choice_log[episode.choices] = action
+    episode.choices += 1
+    episode.unforced_stops += action == STOP
 
 
 @kernel
@@ -96,7 +104,10 @@ def find_decision(episode: Episode) -> bool:
         episode.decisions += 1
         find_closures(world, world.trains[handle], entry)
         first_open, second_open = world.closures[0] == Closure.OPEN, world.closures[1] == Closure.OPEN
-        if first_open | second_open | (episode.every_decision != 0):
+        if world.trains[handle].held_until > world.tick:
+            if first_open | second_open:
+                _count_choice(episode, STOP)
+        elif first_open | second_open | (episode.every_decision != 0):
             episode.mask[0], episode.mask[1] = first_open, second_open
             world.train, world.entry, world.switch = handle, entry, world.track.nodes[entry].switch
             episode.cursor = index + 1

@@ -120,6 +120,7 @@ TRAIN = padded(
         latest_arrival=_index,
         arrival=_index,
         last_moved=_index,  # the tick on which it entered its cell
+        held_until=_index,  # before this tick, the engine repeats the router's STOP
         first_platform=_index,
         end_platform=_index,
         target_row=np.int16,
@@ -196,11 +197,13 @@ TRANSITION = records(
     tick=_index,
     tau=_index,
     team_arrivals=_index,
+    ticks_on_map=_index,
     action=np.int8,
     open_exits=np.int8,
     stopped_while_free=np.bool_,
     terminal=np.bool_,
     truncated=np.bool_,
+    stranded=np.bool_,  # truncated while on the map
     deadlocked=np.bool_,
 )
 
@@ -316,6 +319,8 @@ class Episode(Bundle):
     choice_log: Annotated[np.ndarray, table(np.int8)]  # empty if not kept
     observer: Hook
     every_decision: int  # also stop for decisions that allow only STOP
+    departure_hold: int  # these two are a `Hold`
+    on_map_hold: int
     over: int
     request_count: int
     cursor: int  # how many of the requests have been dealt with
