@@ -5,6 +5,7 @@ A router answers a decision with 0 or 1 for an exit, or 2 for STOP. It is one of
 - a function or callable object, `router(observation, mask)` or `router(world, mask)`;
 - the same, jitted with numba, or a `CompiledRouter`: these run inside the engine;
 - an object with `batch(observations, masks)`, which answers for many worlds at once.
+  If that has an argument `rngs`, it also gets the `Briefing.rng` of each row's episode.
 
 Hydra's `_target_` names the router, or a class or function that makes it from the config's other keys.
 A router may also have:
@@ -20,6 +21,7 @@ A router may also have:
 import inspect
 import pkgutil
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -48,8 +50,9 @@ class Briefing:
     departures: str
     seed: int
 
-    @property
+    @cached_property
     def rng(self) -> np.random.Generator:
+        """The episode's one stream of random numbers."""
         return np.random.default_rng(self.seed)
 
 

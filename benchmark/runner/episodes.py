@@ -1,9 +1,7 @@
 """Plays episodes with a loaded router, in the calling process."""
 
 import contextlib
-import hashlib
-import random
-import sys
+import itertools
 import time
 import traceback
 from collections.abc import Callable, Sequence
@@ -25,6 +23,7 @@ from ..results.schema import EpisodeRecord
 from ..routers.interface import Briefing, track_and_observer
 from ..routers.loading import LoadedRouter
 from ..suites.frozen import EpisodeKey
+from .randomness import router_seed, seed_process, shared_rng_state, takes_rngs
 
 
 class Played(NamedTuple):
@@ -40,9 +39,9 @@ def play(
     router: LoadedRouter, episodes: Sequence[tuple[EpisodeKey, Scenario]], departures: str, seed: int
 ) -> list[Played]:
     """Play one episode, or several with a router that takes batches. A failure fails them all."""
-    briefings = [Briefing(key.task, s.network, departures, _router_seed(seed, key)) for key, s in episodes]
+    briefings = [Briefing(key.task, s.network, departures, router_seed(seed, key)) for key, s in episodes]
     simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
-    _seed_process(briefings[0].seed)
+    seed_process(briefings[0].seed)
     try:
         player = router.for_episodes(briefings)
         for simulation in simulations:
@@ -73,19 +72,6 @@ def describe(error: BaseException) -> str:
     return f"the router raised {type(error).__name__}: {one_line(error)}{place}"
 
 
-def _router_seed(seed: int, key: EpisodeKey) -> int:
-    """The same for an episode in any selection of tasks."""
-    return int.from_bytes(hashlib.sha256(f"{seed} {key.scenario}".encode()).digest()[:4])
-
-
-def _seed_process(seed: int) -> None:
-    """Only workers get here. Their global generators belong to the router, which may well use them."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
-
-
 def _drive(
     player: Any, observer: CompiledObserver | None, simulations: list[Simulation], briefings: list[Briefing]
 ) -> float:
@@ -104,7 +90,7 @@ def _drive(
     for simulation, briefing in zip(simulations, briefings, strict=True):
         simulation.reset(seed=briefing.seed)
     if hasattr(player, "batch"):
-        _drive_batch(player.batch, simulations, observer is None)
+        _drive_batch(player, simulations, briefings, observer is None)
     else:
         _drive_one(player, first, observer is None)
     return time.process_time() - began
@@ -116,14 +102,26 @@ def _drive_one(router: Callable[..., int], simulation: Simulation, sees_world: b
         _act(simulation, router(simulation.world if sees_world else observation.copy(), mask.copy()))
 
 
-def _drive_batch(router: Callable[..., Any], simulations: list[Simulation], sees_world: bool) -> None:
-    while simulations := [simulation for simulation in simulations if not simulation.episode.over]:
-        views = [each.world for each in simulations] if sees_world else np.array([s.observation for s in simulations])
-        actions = np.asarray(router(views, np.array([simulation.mask for simulation in simulations])))
-        if actions.shape != (len(simulations),):
-            raise _RouterFault(f"batch() returned the shape {actions.shape} for {len(simulations)} decisions")
-        for simulation, action in zip(simulations, actions.tolist(), strict=True):
-            _act(simulation, action)
+def _drive_batch(router: Any, simulations: list[Simulation], briefings: list[Briefing], sees_world: bool) -> None:
+    rngs = {simulation: briefing.rng for simulation, briefing in zip(simulations, briefings, strict=True)}
+    state, samples = shared_rng_state(router, briefings), takes_rngs(router)
+    for call in itertools.count():
+        playing = [simulation for simulation in simulations if not simulation.episode.over]
+        # Checked early, so that little is played in vain, and at the end.
+        if len(simulations) > 1 and (call == 1 or not playing) and shared_rng_state(router, briefings) != state:
+            raise _RouterFault("the rows of a batch drew from one generator")  # so they are played one by one
+        if not playing:
+            return
+        _answer_batch(router, playing, sees_world, {"rngs": [rngs[each] for each in playing]} if samples else {})
+
+
+def _answer_batch(router: Any, simulations: list[Simulation], sees_world: bool, extras: dict[str, Any]) -> None:
+    views = [each.world for each in simulations] if sees_world else np.array([s.observation for s in simulations])
+    actions = np.asarray(router.batch(views, np.array([simulation.mask for simulation in simulations]), **extras))
+    if actions.shape != (len(simulations),):
+        raise _RouterFault(f"batch() returned the shape {actions.shape} for {len(simulations)} decisions")
+    for simulation, action in zip(simulations, actions.tolist(), strict=True):
+        _act(simulation, action)
 
 
 def _act(simulation: Simulation, action: Any) -> None:

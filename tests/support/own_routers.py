@@ -107,6 +107,36 @@ class Dicey:
         return np.flatnonzero(mask)[roll % mask.sum()]
 
 
+class Samples:
+    """Draws from its briefing at each decision."""
+
+    def begin(self, briefing):
+        self.briefing = briefing
+
+    def __call__(self, observation, mask):
+        return self.briefing.rng.choice(np.flatnonzero(mask))
+
+
+class SamplesRows:
+    def __init__(self, batch_size):
+        self.batch_size = batch_size
+
+    def batch(self, observations, masks, rngs):
+        return [rng.choice(np.flatnonzero(mask)) for rng, mask in zip(rngs, masks, strict=True)]
+
+
+class SamplesFromOne(Samples):
+    def __init__(self, batch_size, source):
+        self.batch_size, self.source = batch_size, source
+
+    def begin(self, briefing):
+        self.briefing, self.rng = briefing, np.random.default_rng(briefing.seed)
+
+    def batch(self, observations, masks):
+        rng = {"global": np.random, "briefing": self.briefing.rng, "attribute": self.rng}[self.source]
+        return [rng.choice(np.flatnonzero(mask)) for mask in masks]
+
+
 class Faulty(Nearest):
     """Goes wrong at the third decision of the sixth episode that a worker plays."""
 

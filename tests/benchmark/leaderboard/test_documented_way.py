@@ -32,7 +32,9 @@ def test_the_first_router_becomes_a_reproduced_entry():
     assert "Careful" in Path("leaderboard/README.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", ["few_at_a_time", "Hesitant", "NearestInBatches", "nearest", "with_toll"])
+@pytest.mark.parametrize(
+    "name", ["few_at_a_time", "Hesitant", "NearestInBatches", "SamplesInBatches", "nearest", "with_toll"]
+)
 def test_the_other_routers_deliver(name):
     Path("documented.py").write_text("\n".join(blocks("routers.md", "python")))
     assert run("out", f"router=documented.py:{name}", "workers=1").result.summary.delivered > 0
