@@ -2,9 +2,19 @@
 
 from .engine import RULES_VERSION
 from .holding import Hold
+from .registration import GYMNASIUM_ID
 from .rollouts import rollout
 from .scenario import Scenario, ScenarioError
 from .switch_env import ASyncSwitchEnv
 from .vector_env import VectorSwitchEnv
 
-__all__ = ["RULES_VERSION", "ASyncSwitchEnv", "Hold", "Scenario", "ScenarioError", "VectorSwitchEnv", "rollout"]
+__all__ = [
+    "GYMNASIUM_ID",
+    "RULES_VERSION",
+    "ASyncSwitchEnv",
+    "Hold",
+    "Scenario",
+    "ScenarioError",
+    "VectorSwitchEnv",
+    "rollout",
+]

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, kernel, table, zeros
+from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, is_shipped, kernel, table, zeros
 from .engine.dice import roll
 from .engine.episode import act, start
 from .engine.state import Episode, Setup, World
 from .holding import NO_HOLD, HoldLike, as_hold
 from .observer import CompiledObserver
 from .simulation import MASK_TYPE, OBSERVATION_TYPE, Simulation
+from .sizes import Sizes
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,14 @@ class CompiledRouter:
 
     With an `observer` it is called as `function(observation, mask)`, and without as
     `function(world, mask)`. If `memory` is given, the bundle that it makes for a world is a third
-    argument. `uses_np_random` seeds numba's `np.random` for each episode, at some microseconds each.
+    argument. With a shipped observer the router is local, and `memory` gets only the world's `Sizes`.
+    `uses_np_random` seeds numba's `np.random` for each episode, at some microseconds each.
     `hold` says how many ticks its STOP lasts; see `Hold`.
     """
 
     function: Callable[..., int]
     observer: CompiledObserver | None = None
-    memory: Callable[[World], Bundle] | None = None
+    memory: Callable[[Any], Bundle] | None = None
     uses_np_random: bool = False
     hold: HoldLike = field(default=NO_HOLD, kw_only=True)
 
@@ -35,14 +37,17 @@ class CompiledRouter:
         object.__setattr__(self, "hold", as_hold(self.hold))
         if JIT_ENABLED and not is_jitted(self.function):
             raise TypeError(f"{self.function!r} cannot run inside the engine; decorate it with numba.njit")
+        if not (self.observer is None or isinstance(self.observer, CompiledObserver)):
+            raise TypeError(f"a compiled router needs an instance of a CompiledObserver, not {self.observer!r}")
 
     def seat(self, simulation: Simulation) -> "Seat":
         """Bind the router to a simulation, which must have been made with the router's observer."""
         simulation.set_hold(self.hold)
         view_type = OBSERVATION_TYPE if self.observer else World._numba_type_
-        memory = self.memory(simulation.world) if self.memory else None
+        is_local = self.observer is not None and is_shipped(type(self.observer))
+        memory = self.memory(Sizes(simulation.world) if is_local else simulation.world) if self.memory else None
         return Seat(
-            router=Hook(self.function, (view_type, MASK_TYPE), memory),
+            router=Hook(self.function, (view_type, MASK_TYPE), memory, f"the router {self.function.__name__}"),
             mask=zeros(len(simulation.mask), np.bool_),
             sees_world=self.observer is None,
             uses_np_random=self.uses_np_random,

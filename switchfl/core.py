@@ -17,6 +17,7 @@ from .rewards import (
     truncation_penalty,
 )
 from .switch_env import ASyncSwitchEnv
+from .utils.checks import finite
 
 __all__ = ["Decision", "RewardContext", "SwitchCore", "Transition", "arrival_bonus", "truncation_penalty"]
 
@@ -63,7 +64,9 @@ class SwitchCore:
         reward_terms: Iterable[RewardTerm] = (),
     ) -> None:
         self.env, self.reward, self.reward_terms = env, reward, list(reward_terms)
-        self.stop_penalty = float(env.reward_func.stop_penalty if stop_penalty is None else stop_penalty)
+        self.stop_penalty = finite(
+            "stop_penalty", env.reward_func.stop_penalty if stop_penalty is None else stop_penalty
+        )
         self._arrivals = counts_arrivals(reward)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Decision | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -10,11 +11,12 @@ import numba
 import numpy as np
 from gymnasium import spaces
 
-from .compiled import Bundle, Direct, inlined, kernel, table
+from .compiled import Bundle, Direct, Hook, inlined, is_shipped, kernel, table
 from .engine.signalling import broken_on_line, holders, oncoming_train
 from .engine.state import UNREACHABLE, Timetable, Track, World
 from .engine.timing import delay, moves_by_exit
 from .scenario import MAX_SIDE
+from .simulation import OBSERVATION_TYPE
 
 if TYPE_CHECKING:
     from .switch_env import ASyncSwitchEnv
@@ -27,6 +29,7 @@ class Observer(ABC):
     """Subclass this for your own observation in `ASyncSwitchEnv`.
 
     `env.world` is the engine's present state, and `env.rail_env` the same as a stock `RailEnv`.
+    While an observer runs, `env.scenario` holds only the breakdowns that have begun.
     """
 
     @abstractmethod
@@ -41,13 +44,13 @@ class CompiledObserver(Observer):
     """An observer that every interface can use: a jitted function that fills a float32 vector.
 
     The function is `function(world, out)`, or `function(world, out, memory)` if `memory` returns a
-    bundle. It describes the pending decision, and returns 0. An idle switch sees zeros.
+    bundle. It describes the pending decision, and need return nothing. An idle switch sees zeros.
     """
 
     size: int
     low: float = -np.inf
     high: float = np.inf
-    function: Callable[..., int]
+    function: Callable[..., int | None]
 
     def prepare(self, track: Track, timetable: Timetable, trains: np.ndarray) -> None:
         """Called before a scenario is played, perhaps many times, with what is known in advance."""
@@ -55,6 +58,20 @@ class CompiledObserver(Observer):
     def memory(self, world: World) -> Bundle | None:
         """Scratch space for one world. It can be sized by the lengths of that world's arrays."""
         return None
+
+    def hook(self, world: World) -> Hook:
+        """The function as the engine calls it. A shipped one is bounds-checked too if what it is given may differ."""
+        kind = type(self)
+        name, shipped = f"the observer {kind.__name__}", next(base for base in kind.__mro__ if is_shipped(base))
+        if not hasattr(self, "function") or inspect.ismethod(self.function):
+            raise TypeError(f"{name} needs `function = staticmethod(a jitted function)`")
+        same_function = self.function is getattr(shipped, "function", None)
+        full_size = getattr(shipped, "size", self.size)
+        if same_function and self.size < full_size:
+            raise IndexError(f"{name} has size {self.size}, but its function writes {full_size} values")
+        trusted = same_function and all(getattr(kind, each) is getattr(shipped, each) for each in ("prepare", "memory"))
+        types = (World._numba_type_, OBSERVATION_TYPE)
+        return Hook(self.function, types, self.memory(world), name, returns_action=False, trusted=trusted)
 
     def space(self) -> spaces.Box:
         return spaces.Box(self.low, self.high, (self.size,), np.float32)

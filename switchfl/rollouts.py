@@ -16,7 +16,7 @@ from .engine.state import OUTCOME, Episode, Setup
 from .holding import HoldLike
 from .observer import CompiledObserver, StandardObserver
 from .scenario import Scenario
-from .simulation import Simulation, as_scenarios, largest
+from .simulation import Simulation, as_scenarios, largest, shared_departures
 from .threads import thread_count
 
 # Short enough batches that Ctrl-C is heard and threads finish together.
@@ -31,7 +31,7 @@ def rollout(
     seed: int = 0,
     threads: int | None = None,
     *,
-    departures: str = "automatic",
+    departures: str | None = None,
     observer: CompiledObserver | None = None,
     hold: HoldLike | None = None,
 ) -> np.recarray:
@@ -41,6 +41,7 @@ def rollout(
     `policy(observation, mask)` that returns 0 or 1 for an exit or 2 for STOP. That function sees
     `observer` (by default the standard one) and may use `np.random`. It is asked only where an exit is open.
     `hold` makes a STOP last several ticks (see `Hold`), in place of a `CompiledRouter`'s own.
+    `departures` is by default the scenarios' own setting.
 
     Returns a record for each episode, the same for any number of `threads` (by default all cores).
     `delivered`, `on_time`, `deadlocked`, `never_departed` and `unreachable` count trains.
@@ -48,6 +49,7 @@ def rollout(
     router = _as_router(policy, observer)
     router = router if hold is None else dataclasses.replace(router, hold=hold)
     scenarios = as_scenarios(scenarios, router.observer)
+    departures = shared_departures(scenarios, departures)
     episodes = len(scenarios) if episodes is None else episodes
     if episodes < 0:
         raise ValueError(f"episodes must not be negative, but it is {episodes}")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
 import hashlib
+import numbers
 import operator
 import os
 from dataclasses import dataclass
@@ -27,6 +29,7 @@ MAX_HORIZON = 100_000
 MAX_PLATFORMS = 200_000
 MAX_BREAKDOWNS = 2_000_000
 MAX_TIME = 10**9
+DEPARTURES = ("automatic", "signalled")
 
 Place = tuple[int, int, int]
 """Row, column and heading (0 to 3: north, east, south, west)."""
@@ -67,8 +70,8 @@ class Breakdown(NamedTuple):
 class Scenario:
     """Plain immutable data: the map, the trains, the horizon and the breakdown schedule.
 
-    Two scenarios are equal when their `content_hash` is. `notes` says what a loader had to derive,
-    and is no part of the content.
+    Two scenarios are equal when their `content_hash` is. `notes` says what a loader had to derive, and
+    `departures` is the setting that it is played under unless another is given. Neither is part of the content.
     """
 
     grid: np.ndarray
@@ -77,21 +80,45 @@ class Scenario:
     level_free: tuple[tuple[int, int], ...] = ()
     breakdowns: tuple[Breakdown, ...] = ()
     notes: tuple[str, ...] = ()
+    departures: str = "automatic"
 
     def __post_init__(self) -> None:
         grid = checked_grid(self.grid)
-        check_size(len(self.trains), self.horizon)
+        horizon, trains = _whole(self.horizon, "the horizon"), _items(self.trains, "trains")
+        check_size(len(trains), horizon)
+        checked_departures(self.departures)
         vars(self).update(
             grid=grid,
-            trains=tuple(self.trains),
-            horizon=int(self.horizon),
-            level_free=tuple(sorted({(int(row), int(column)) for row, column in self.level_free})),
-            breakdowns=tuple(self.breakdowns),
+            trains=tuple(_tidy_train(train, f"train {handle}") for handle, train in enumerate(trains)),
+            horizon=horizon,
+            level_free=tuple(sorted({_cell(cell) for cell in _items(self.level_free, "level_free")})),
+            breakdowns=_items(self.breakdowns, "breakdowns"),
             notes=tuple(self.notes),
         )
         _check_level_free(self)
         _check_trains(self)
         vars(self).update(breakdowns=_checked_breakdowns(self))
+
+    def with_departures(self, departures: str) -> Scenario:
+        """The same content, to be played under this setting."""
+        return self if departures == self.departures else self._copy(departures=checked_departures(departures))
+
+    def breakdowns_begun(self, tick: int) -> int:
+        """How many breakdowns have begun after `tick` ticks."""
+        return bisect.bisect_left(self.breakdowns, (tick + 1,))
+
+    def until(self, tick: int) -> Scenario:
+        """What is known after `tick` ticks: the scenario without the breakdowns that begin later."""
+        known = self._copy(breakdowns=self.breakdowns[: self.breakdowns_begun(tick)])
+        for derived in ("content_hash", "setup"):
+            vars(known).pop(derived, None)
+        return known
+
+    def _copy(self, **changes: Any) -> Scenario:
+        """Skips the checks, and shares what has been derived."""
+        copy = object.__new__(Scenario)
+        vars(copy).update(vars(self), **changes)
+        return copy
 
     @classmethod
     def from_rail_env(cls, env: RailEnv) -> Scenario:
@@ -159,6 +186,12 @@ class Scenario:
         return self
 
 
+def checked_departures(departures: Any) -> str:
+    if departures not in DEPARTURES:
+        raise ScenarioError(f"departures must be one of {', '.join(DEPARTURES)}, not {departures!r:.80}")
+    return departures
+
+
 def check_map_size(height: int, width: int) -> None:
     if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
         raise ScenarioError(f"the map is {width}x{height}; each side must be 1 to {MAX_SIDE:,} cells")
@@ -175,7 +208,10 @@ def check_size(trains: int, horizon: int = 1) -> None:
 
 def checked_grid(cells: Any) -> np.ndarray:
     """A read-only copy of a grid that holds only Flatland's standard cells."""
-    grid = np.asarray(cells)
+    try:
+        grid = np.asarray(cells)
+    except ValueError:
+        raise ScenarioError("the grid's rows must all have one length") from None
     if grid.ndim != 2 or grid.dtype.kind not in "iu":
         raise ScenarioError("the grid must be a two-dimensional array of integers")
     check_map_size(*grid.shape)
@@ -186,6 +222,76 @@ def checked_grid(cells: Any) -> np.ndarray:
         row, column = np.argwhere(grid == min(odd))[0]
         raise ScenarioError(f"cell ({row}, {column}) has code {min(odd)}, which is none of Flatland's standard cells")
     return np.frombuffer(grid.astype(np.uint16).tobytes(), np.uint16).reshape(grid.shape)
+
+
+def _whole(value: Any, what: str) -> int:
+    if type(value) is int:
+        return value
+    if not (isinstance(value, numbers.Real) and value % 1 == 0):
+        raise ScenarioError(f"{what} must be a whole number, not {value!r:.80}")
+    return int(value)  # type: ignore[call-overload]  # a Real can be truncated
+
+
+def _items(values: Any, what: str) -> tuple[Any, ...]:
+    try:
+        return tuple(values)
+    except TypeError:
+        raise ScenarioError(f"{what} must be a tuple or a list, not {values!r:.80}") from None
+
+
+def _coordinates(values: Any, what: str) -> tuple[int, ...]:
+    items = _items(values, what)
+    return items if set(map(type, items)) == {int} else tuple(_whole(item, f"each part of {what}") for item in items)
+
+
+def _cell(values: Any) -> tuple[int, ...]:
+    if len(cell := _coordinates(values, "a level-free cell")) != 2:
+        raise ScenarioError(f"a level-free cell must be (row, column), not {values!r:.80}")
+    return cell
+
+
+def _place(values: Any, what: str) -> Place:
+    if len(place := _coordinates(values, what)) != 3:
+        raise ScenarioError(f"{what} must be (row, column, heading), not {values!r:.80}")
+    return place[0], place[1], place[2]
+
+
+def _places(values: Any, what: str) -> tuple[Place, ...]:
+    """One place may stand for a list of one, and (row, column) for that cell in every heading."""
+    items = _items(values, what)
+    places: list[Place] = []
+    for item in [items] if items and isinstance(items[0], numbers.Real) else items:
+        parts = _items(item, what)
+        places += (
+            [_place((*parts, heading), what) for heading in range(4)] if len(parts) == 2 else [_place(parts, what)]
+        )
+    return tuple(places)
+
+
+def _tidy_train(train: Any, name: str) -> Train:
+    """The same train in tuples and plain ints, which is how it is hashed and handed to Flatland."""
+    if not isinstance(train, Train):
+        raise ScenarioError(f"{name} must be a switchfl.scenario.Train, not {train!r:.80}")
+    if not isinstance(train.speed, Fraction | int) or not 0 < train.speed.numerator <= train.speed.denominator:
+        raise ScenarioError(f"{name} has speed {train.speed}; it must be a Fraction above 0, at most 1")
+    return Train(
+        start=_place(train.start, f"the start of {name}"),
+        targets=_places(train.targets, f"a target of {name}"),
+        earliest_departure=_whole(train.earliest_departure, f"the earliest_departure of {name}"),
+        latest_arrival=_whole(train.latest_arrival, f"the latest_arrival of {name}"),
+        speed=train.speed if isinstance(train.speed, Fraction) else Fraction(train.speed),
+        stops=tuple(_tidy_stop(stop, f"a stop of {name}") for stop in _items(train.stops, f"the stops of {name}")),
+    )
+
+
+def _tidy_stop(stop: Any, name: str) -> Stop:
+    if not isinstance(stop, Stop):
+        raise ScenarioError(f"{name} must be a switchfl.scenario.Stop, not {stop!r:.80}")
+    return Stop(
+        platforms=_places(stop.platforms, f"a platform of {name}"),
+        earliest_departure=_whole(stop.earliest_departure, f"the earliest_departure of {name}"),
+        latest_arrival=_whole(stop.latest_arrival, f"the latest_arrival of {name}"),
+    )
 
 
 def _check_level_free(scenario: Scenario) -> None:
@@ -201,8 +307,6 @@ def _check_trains(scenario: Scenario) -> None:
     if platforms > MAX_PLATFORMS:
         raise ScenarioError(f"the stops have {platforms:,} platforms in all; the limit is {MAX_PLATFORMS:,}")
     for handle, train in enumerate(scenario.trains):
-        if not isinstance(train.speed, Fraction | int) or not 0 < train.speed.numerator <= train.speed.denominator:
-            raise ScenarioError(f"train {handle} has speed {train.speed}; it must be a Fraction above 0, at most 1")
         places = [train.start, *train.targets]
         times = [train.earliest_departure, train.latest_arrival]
         for stop in train.stops:
@@ -215,7 +319,7 @@ def _check_trains(scenario: Scenario) -> None:
                 raise ScenarioError(f"train {handle} names ({row}, {column}) heading {heading}, which is off the map")
         if not all(scenario.grid[row, column] for row, column, _ in train.targets):
             raise ScenarioError(f"train {handle} has a target on a cell with no track")
-        if not all(isinstance(time, int | np.integer) and abs(time) <= MAX_TIME for time in times):
+        if not all(abs(time) <= MAX_TIME for time in times):
             raise ScenarioError(f"train {handle} has a time that is no whole number of at most {MAX_TIME:,} ticks")
 
 

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from .json_parts import JsonPart
 from .scenario import Breakdown, Place, Scenario, ScenarioError, Stop, Train, check_map_size, check_size
 from .utils.files import write_atomically
 
@@ -42,6 +43,8 @@ def canonical_json(scenario: Scenario) -> bytes:
 
 def to_bytes(scenario: Scenario) -> bytes:
     document = {"format": FORMAT, "version": FORMAT_VERSION, "notes": scenario.notes, **_content(scenario)}
+    if scenario.departures != "automatic":
+        document["departures"] = scenario.departures
     return gzip.compress(_dumps(document), mtime=0)
 
 
@@ -104,10 +107,11 @@ def _read_json(text: bytes) -> Any:
 
 
 def _dumps(document: dict[str, Any]) -> bytes:
-    return json.dumps(document, sort_keys=True, separators=(",", ":"), default=int).encode()
+    return json.dumps(document, sort_keys=True, separators=(",", ":")).encode()
 
 
 def _content(scenario: Scenario) -> dict[str, Any]:
+    """Spelled out key by key. A key that is added later must be left out while empty, or old hashes change."""
     cells = np.flatnonzero(scenario.grid)
     return {
         "shape": scenario.grid.shape,
@@ -115,15 +119,25 @@ def _content(scenario: Scenario) -> dict[str, Any]:
         "cell_codes": scenario.grid.ravel()[cells].tolist(),
         "level_free": scenario.level_free,
         "horizon": scenario.horizon,
-        "breakdowns": scenario.breakdowns,
-        "trains": [
+        "breakdowns": [(each.tick, each.train, each.duration) for each in scenario.breakdowns],
+        "trains": [_train_content(train) for train in scenario.trains],
+    }
+
+
+def _train_content(train: Train) -> dict[str, Any]:
+    return {
+        "start": train.start,
+        "targets": sorted(train.targets),
+        "earliest_departure": train.earliest_departure,
+        "latest_arrival": train.latest_arrival,
+        "speed": (int(train.speed.numerator), int(train.speed.denominator)),
+        "stops": [
             {
-                **train._asdict(),
-                "targets": sorted(train.targets),
-                "speed": (train.speed.numerator, train.speed.denominator),
-                "stops": [{**stop._asdict(), "platforms": sorted(stop.platforms)} for stop in train.stops],
+                "platforms": sorted(stop.platforms),
+                "earliest_departure": stop.earliest_departure,
+                "latest_arrival": stop.latest_arrival,
             }
-            for train in scenario.trains
+            for stop in train.stops
         ],
     }
 
@@ -133,48 +147,50 @@ def _parse(document: dict[str, Any]) -> Scenario:
         raise ScenarioError("it is no SwitchFL scenario")
     if document["version"] != FORMAT_VERSION:
         raise ScenarioError(f"it has format version {document['version']!r:.20}; this SwitchFL reads {FORMAT_VERSION}")
-    height, width = _integers(document["shape"])
-    (horizon,) = _integers([document["horizon"]])
+    root = JsonPart(document)
+    (height, width), horizon = root["shape"].integers(2), root["horizon"].integer()
     check_map_size(height, width)
-    check_size(len(document["trains"]), horizon)
+    check_size(len(root["trains"]), horizon)
     grid = np.zeros(height * width, np.int64)
-    gaps, codes = (np.array(_integers(document[field]), np.int64) for field in ("cell_gaps", "cell_codes"))
+    gaps, codes = (np.array(root[key].integers(), np.int64) for key in ("cell_gaps", "cell_codes"))
     cells = np.cumsum(gaps)
     if len(cells) != len(codes) or ((cells < 0) | (cells >= grid.size)).any():
-        raise ScenarioError("its cells do not fit its map")
+        raise ScenarioError("its cell_gaps do not fit its cell_codes or its shape")
     grid[cells] = codes
+    breakdowns = (breakdown.integers(3) for breakdown in root["breakdowns"])
     return Scenario(
         grid=grid.reshape(height, width),
-        trains=tuple(_train(train) for train in document["trains"]),
+        trains=tuple(map(_train, root["trains"])),
         horizon=horizon,
-        level_free=tuple((row, column) for row, column in map(_integers, document["level_free"])),
-        breakdowns=tuple(Breakdown(*_integers(breakdown)) for breakdown in document["breakdowns"]),
-        notes=tuple(map(str, document["notes"])),
+        level_free=tuple((row, column) for row, column in (cell.integers(2) for cell in root["level_free"])),
+        breakdowns=tuple(Breakdown(tick=tick, train=train, duration=ticks) for tick, train, ticks in breakdowns),
+        notes=tuple(str(note.value) for note in root["notes"]),
+        departures=document.get("departures", "automatic"),
     )
 
 
-def _train(fields: dict[str, Any]) -> Train:
-    numerator, denominator = _integers(fields["speed"])
-    stops = (
-        Stop(tuple(map(_place, stop["platforms"])), stop["earliest_departure"], stop["latest_arrival"])
-        for stop in fields["stops"]
-    )
+def _train(train: JsonPart) -> Train:
+    numerator, denominator = train["speed"].integers(2)
+    if denominator == 0:
+        raise train["speed"].misfit("a numerator and a denominator above 0")
     return Train(
-        start=_place(fields["start"]),
-        targets=tuple(map(_place, fields["targets"])),
-        earliest_departure=fields["earliest_departure"],
-        latest_arrival=fields["latest_arrival"],
+        start=_place(train["start"]),
+        targets=tuple(map(_place, train["targets"])),
+        earliest_departure=train["earliest_departure"].integer(),
+        latest_arrival=train["latest_arrival"].integer(),
         speed=Fraction(numerator, denominator),
-        stops=tuple(stops),
+        stops=tuple(map(_stop, train["stops"])),
     )
 
 
-def _place(values: list[int]) -> Place:
-    row, column, heading = _integers(values)
+def _stop(stop: JsonPart) -> Stop:
+    return Stop(
+        platforms=tuple(map(_place, stop["platforms"])),
+        earliest_departure=stop["earliest_departure"].integer(),
+        latest_arrival=stop["latest_arrival"].integer(),
+    )
+
+
+def _place(place: JsonPart) -> Place:
+    row, column, heading = place.integers(3)
     return row, column, heading
-
-
-def _integers(values: list[int]) -> list[int]:
-    if not isinstance(values, list) or not set(map(type, values)) <= {int}:
-        raise TypeError("a list of whole numbers was expected")
-    return values

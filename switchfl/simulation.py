@@ -32,13 +32,13 @@ from .engine.state import (
     World,
 )
 from .holding import NO_HOLD, HoldLike, as_hold
-from .scenario import Scenario
+from .scenario import Scenario, checked_departures
 
 if TYPE_CHECKING:
     from .observer import CompiledObserver
 
-DEPARTURES = ("automatic", "signalled")
 OBSERVATION_TYPE, MASK_TYPE = table(np.float32), table(np.bool_)
+_NO_OBSERVER = Hook()
 _load = Direct(kernels.load, Episode, Setup, numba.int64)
 _start = Direct(kernels.start, Episode, Setup, numba.int64)
 _act = Direct(kernels.act, Episode, numba.int64)
@@ -59,12 +59,13 @@ class Simulation:
 
     It pauses at every *choice*: a decision with an open exit. With `every_decision` it also pauses
     where only STOP is allowed. `mask` and `observation` are overwritten at each pause.
+    Without `departures`, each scenario is played under its own.
     """
 
     def __init__(
         self,
         scenarios: Sequence[Scenario],
-        departures: str = "automatic",
+        departures: str | None = None,
         observer: CompiledObserver | None = None,
         *,
         hold: HoldLike = NO_HOLD,
@@ -73,37 +74,49 @@ class Simulation:
         keep_choices: bool = False,
         keep_train_actions: bool = False,
     ) -> None:
-        if departures not in DEPARTURES:
-            raise ValueError(f"departures must be one of {', '.join(DEPARTURES)}, not {departures!r}")
+        self._departures = None if departures is None else checked_departures(departures)
         setups = [scenario.setup for scenario in scenarios]
         trains = max(len(setup.trains) for setup in setups)
         horizon = max(scenario.horizon for scenario in scenarios)
         self.scenario, self.observer = scenarios[0], observer
-        self.episode = episode = Episode(every_decision=every_decision)
-        self.world = episode.world = world = World(signalled_departures=departures == "signalled")
-        self.mask = episode.mask = zeros(ACTIONS, np.bool_)
-        self.observation = episode.observation = zeros(observer.size if observer else 0, np.float32)
+        self.mask = zeros(ACTIONS, np.bool_)
+        self.observation = zeros(observer.size if observer else 0, np.float32)
         self.mask[STOP] = True
+        self.world = world = World(
+            track=setups[0].track,
+            timetable=setups[0].timetable,
+            closures=zeros(2, np.int8),
+            awake=zeros(trains, np.int32),
+            trains=zeros(trains, TRAIN),
+            dice=Dice(),
+            reservations=zeros(max(len(setup.track.lines) for setup in setups), RESERVATION),
+            resources=zeros(max(setup.track.resource_count for setup in setups), RESOURCE),
+        )
+        self.episode = episode = Episode(
+            world=world,
+            setup=setups[0],
+            every_decision=every_decision,
+            mask=self.mask,
+            observation=self.observation,
+            observer=_NO_OBSERVER,
+            requests=zeros(trains, REQUEST),
+            closed_transitions=zeros(trains * keep_transitions, TRANSITION),
+            open_transitions=zeros(trains * keep_transitions, OPEN_TRANSITION),
+            listed=zeros(trains, np.int32),
+            platforms=zeros(max(len(setup.timetable.platforms) for setup in setups), PLATFORM),
+            choice_log=zeros(trains * horizon * keep_choices, np.int8),
+            action_log=zeros((horizon * keep_train_actions, trains), np.int8),
+        )
         self.set_hold(hold)
-        world.closures = zeros(2, np.int8)
-        episode.requests = zeros(trains, REQUEST)
-        episode.closed_transitions = zeros(trains * keep_transitions, TRANSITION)
-        episode.open_transitions = zeros(trains * keep_transitions, OPEN_TRANSITION)
-        world.awake, episode.listed = zeros(trains, np.int32), zeros(trains, np.int32)
-        world.trains, world.dice = zeros(trains, TRAIN), Dice()
-        world.reservations = zeros(max(len(setup.track.lines) for setup in setups), RESERVATION)
-        world.resources = zeros(max(setup.track.resource_count for setup in setups), RESOURCE)
-        episode.platforms = zeros(max(len(setup.timetable.platforms) for setup in setups), PLATFORM)
-        episode.choice_log = zeros(trains * horizon * keep_choices, np.int8)
-        episode.action_log = zeros((horizon * keep_train_actions, trains), np.int8)
         self._bind(self.scenario)
         _load.call(episode, episode.setup, 0)
         episode.over = True
         if observer and observer.size:
-            types = (World._numba_type_, OBSERVATION_TYPE)
-            episode.observer = Hook(observer.function, types, observer.memory(world))
-        else:
-            episode.observer = Hook()
+            episode.observer = observer.hook(world)
+
+    @property
+    def departures(self) -> str:
+        return self._departures or self.scenario.departures
 
     def set_hold(self, hold: HoldLike) -> None:
         self.episode.departure_hold, self.episode.on_map_hold = as_hold(hold)
@@ -121,6 +134,7 @@ class Simulation:
         if any(needed > held for needed, held in needed_and_held):
             raise ValueError("this scenario is larger than those that the simulation was made for")
         self.scenario, self.episode.setup, world.track, world.timetable = scenario, setup, setup.track, setup.timetable
+        world.signalled_departures = self.departures == "signalled"
 
     def reset(self, scenario: Scenario | None = None, seed: int = 0) -> None:
         """Begin `scenario`, or the same one again, and run to the first pause. `seed` seeds `world.dice`."""
@@ -212,6 +226,13 @@ def as_scenarios(scenarios: Scenario | Sequence[Scenario], observer: CompiledObs
             raise TypeError(f"expected a Scenario, not {type(scenario).__name__}; see Scenario.from_rail_env")
         _prepare(observer, scenario)
     return scenarios
+
+
+def shared_departures(scenarios: Sequence[Scenario], departures: str | None) -> str:
+    """`departures`, or else the setting that all the scenarios carry."""
+    if departures is None and len({scenario.departures for scenario in scenarios}) > 1:
+        raise ValueError("some of these scenarios have automatic departures and some signalled; choose by departures=")
+    return scenarios[0].departures if departures is None else checked_departures(departures)
 
 
 def largest(scenarios: Sequence[Scenario]) -> list[Scenario]:

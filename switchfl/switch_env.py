@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from .compiled import is_shipped
 from .engine.state import STOP
 from .observer import CompiledObserver, Observer, StandardObserver
 from .rewards import Decision, StandardRewardFunction, own_reward, reward_context
@@ -17,6 +19,7 @@ from .scenario import Scenario
 from .simulation import Simulation, masked_action
 from .switch_agents import Switch
 from .switch_turns import MASKS, act_and_describe, describe_pending, read_closed
+from .utils.checks import finite
 
 if TYPE_CHECKING:
     from .bridge.export import Mirror
@@ -37,7 +40,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
 
     Made from a `Scenario`, it plays that scenario on every reset. Made from a `RailEnv`, it keeps the
     map and draws the timetable and breakdowns from the reset's seed. With `skip_forced`, decisions that
-    allow only STOP are taken without asking.
+    allow only STOP are taken without asking. `departures` is by default each scenario's own setting.
 
         env.reset(seed=0)
         for agent in env.agent_iter():
@@ -61,7 +64,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         rail_env: RailEnv | KeptMap | Scenario,
         observer: Observer | None = None,
         reward_func: StandardRewardFunction | None = None,
-        departures: str = "automatic",
+        departures: str | None = None,
         render_mode: str | None = None,
         skip_forced: bool = False,
     ) -> None:
@@ -71,7 +74,9 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         for name, kind in (("observer", Observer), ("reward_func", StandardRewardFunction)):
             if not isinstance(given := getattr(self, name), kind):
                 raise TypeError(f"{name} must be an instance of {kind.__name__} or of a subclass, not {given!r}")
-        self.departures, self.render_mode, self.skip_forced = departures, render_mode, skip_forced
+        finite("stop_penalty", self.reward_func.stop_penalty)
+        self._departures, self.render_mode, self.skip_forced = departures, render_mode, skip_forced
+        self._has_own_observer = not is_shipped(type(self.observer))
         self._seeds = np.random.default_rng(getattr(rail_env, "random_seed", None))
         self._source = rail_env if isinstance(rail_env, Scenario) else _keep_map(rail_env)
         self._load(self._draw(None))
@@ -87,16 +92,17 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
     def _load(self, scenario: Scenario) -> None:
         # The standard observer has its own layout here, so the engine need not run it as well.
         in_engine = isinstance(self.observer, CompiledObserver) and not isinstance(self.observer, StandardObserver)
-        self.scenario = scenario
+        self.scenario = self._whole_scenario = scenario
+        self._known_scenario = scenario.until(0)
         self.simulation = Simulation(
             [scenario],
-            self.departures,
+            self._departures,
             self.observer if in_engine else None,  # type: ignore[arg-type]
             every_decision=not self.skip_forced,
             keep_transitions=True,
             keep_train_actions=True,
         )
-        self.world = self.simulation.world
+        self.world, self.departures = self.simulation.world, self.simulation.departures
         self._mirror: Mirror | None = None
         self.active_train: int | None = None
         self.first_action = 0
@@ -111,7 +117,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
 
     @cached_property
     def observation_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
-        return {agent: self.observer.observation_space(self, agent) for agent in self.possible_agents}
+        return {agent: self._without_future(self.observer.observation_space, agent) for agent in self.possible_agents}
 
     @cached_property
     def action_spaces(self) -> dict[str, spaces.Space[Any]]:  # type: ignore[override]
@@ -232,10 +238,22 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         return self.simulation.why_closed(action - self.first_action)
 
     def observe(self, agent: str) -> Any:
-        observation, info = self.observer.observe(self, agent)
+        observe = self.observer.observe
+        observation, info = self._without_future(observe, agent) if self._has_own_observer else observe(self, agent)
         if agent in self.infos:
             self.infos[agent].update(info)
         return observation
+
+    def _without_future(self, look: Callable[[ASyncSwitchEnv, str], Any], agent: str) -> Any:
+        """Call a method of the observer, while the scenario holds only the breakdowns that have begun."""
+        shown, tick = self.scenario, self.world.tick
+        if len(self._known_scenario.breakdowns) != self._whole_scenario.breakdowns_begun(tick):
+            self._known_scenario = self._whole_scenario.until(tick)
+        self.scenario = self.simulation.scenario = self._known_scenario
+        try:
+            return look(self, agent)
+        finally:
+            self.scenario = self.simulation.scenario = shown
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -281,7 +299,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         """The episode in stock Flatland. Reading it replays the ticks since it was last read."""
         from .bridge.export import Mirror
 
-        self._mirror = self._mirror or Mirror(self.scenario)
+        self._mirror = self._mirror or Mirror(self._whole_scenario)
         return self._mirror.catch_up(self.simulation.train_actions)
 
     def render(self) -> np.ndarray | None:

@@ -1,29 +1,32 @@
 """Many worlds behind Gymnasium's vector interface."""
 
 import itertools
+import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numba
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from .compiled import Direct, Shelf, arena, table
-from .engine.state import ACTIONS, OUTCOME, Episode, Setup
+from .engine.state import ACTIONS, OUTCOME, STOP, Episode, Setup
 from .holding import NO_HOLD, HoldLike
 from .observer import CompiledObserver, StandardObserver
 from .rewards import DEFAULT_STOP_PENALTY, counts_arrivals
 from .scenario import Scenario
-from .simulation import Simulation, as_scenarios, largest, masked_action
+from .simulation import Simulation, as_scenarios, largest, masked_action, shared_departures
 from .threads import thread_count
+from .utils.checks import finite
+from .vector_info import ONLY_STOP, StepInfo, Transitions, final_entries, with_masks
 from .vector_kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
+from .vector_spaces import Action, Actions
 
 # With fewer worlds, handing them to a thread costs more than stepping them.
 _WORLDS_PER_DEFAULT_THREAD = 512
-_MASKS = np.array([[open_exits & 1, open_exits >> 1, 1] for open_exits in range(4)], np.bool_)
+_NO_ACTION = -1  # the engine refuses it, so its world stays as it is
 _VECTORS = table(np.float32, 2)
 _first_masked = Direct(first_masked, Fleet, table(np.int64))
 _step_worlds = Direct(
@@ -40,43 +43,6 @@ _step_worlds = Direct(
 )
 
 
-class Transitions:
-    """The transitions that closed in one step, as arrays with the field names of `core.Transition`.
-
-    `world` and `episode` say where each belongs. Switches are numbered row by row. Where there is no
-    next decision, `next_switch` is -1, `next_obs` is zero and `next_mask` allows only STOP.
-    """
-
-    def __init__(
-        self, reports: np.ndarray, obs: np.ndarray, pending_obs: np.ndarray, pending_masks: np.ndarray
-    ) -> None:
-        self.reports, self.obs = reports, obs
-        self._pending_obs, self._pending_masks = pending_obs, pending_masks
-
-    def __len__(self) -> int:
-        return len(self.reports)
-
-    def __getattr__(self, name: str) -> np.ndarray:
-        if name not in (REPORT.names or ()):
-            raise AttributeError(name)
-        return self.reports[name]
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return getattr(self, name)
-
-    @property
-    def mask(self) -> np.ndarray:
-        return _MASKS[self.open_exits]
-
-    @property
-    def next_obs(self) -> np.ndarray:
-        return np.where(self.next_switch[:, None] >= 0, self._pending_obs[self.world], np.float32(0))
-
-    @property
-    def next_mask(self) -> np.ndarray:
-        return np.where(self.next_switch[:, None] >= 0, self._pending_masks[self.world], _MASKS[0])
-
-
 class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
     """`num_envs` worlds on any mix of maps, each with one decision a step.
 
@@ -87,12 +53,14 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
     - Reward: for each world, the sum over the transitions that closed in this step.
     - Info: `action_mask`; `switch`, `train`, `t`, `scenario` and `episodes_done` of each pending decision;
       after a step, `transitions`, and the `outcomes` of the worlds that finished, in world order.
-    - Ending: a finished world starts its next scenario within the same step. World `w` plays scenario
+    - Ending: a finished world starts its next scenario within the same step, and the info then has
+      `final_obs` and `final_info`. `autoreset_mode` chooses another of Gymnasium's ways. World `w` plays scenario
       `(w + k * num_envs) % len(scenarios)` as its `k`th, leaving out scenarios with no choice in them.
     """
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012  # Gymnasium's own declaration
     _pool: ThreadPoolExecutor | None = None
+    _pool_process = 0
 
     def __init__(
         self,
@@ -100,22 +68,26 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         num_envs: int | None = None,
         *,
         observer: CompiledObserver | None = None,
-        departures: str = "automatic",
+        departures: str | None = None,
         reward: str = "delay",
         stop_penalty: float = DEFAULT_STOP_PENALTY,
         hold: HoldLike = NO_HOLD,
         threads: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
     ) -> None:
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {"autoreset_mode": self.autoreset_mode}
         self.observer = observer or StandardObserver()
         if not isinstance(self.observer, CompiledObserver):
             raise TypeError(f"a vector env needs a CompiledObserver, not {type(self.observer).__name__}")
         self.scenarios = as_scenarios(scenarios, self.observer)
+        self.departures = departures = shared_departures(self.scenarios, departures)
         self.num_envs = worlds = len(self.scenarios) if num_envs is None else num_envs
         if worlds < 1:
             raise ValueError(f"num_envs must be at least 1, not {worlds}")
-        self.single_observation_space, self.single_action_space = self.observer.space(), spaces.Discrete(ACTIONS)
+        self.single_observation_space, self.single_action_space = self.observer.space(), Action(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, worlds)
-        self.action_space = batch_space(self.single_action_space, worlds)
+        self.action_space = Actions(np.full(worlds, ACTIONS))
 
         models = largest(self.scenarios)
         with arena():
@@ -138,12 +110,16 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             outcomes=np.zeros(worlds, OUTCOME),
             open_observations=np.zeros((worlds, self._trains, size), np.float32),
             playable=_with_choices(self.scenarios, Simulation(models, departures)),
-            stop_penalty=np.array([stop_penalty], np.float64),
+            stop_penalty=np.array([finite("stop_penalty", stop_penalty)], np.float64),
             counts_arrivals=counts_arrivals(reward),
         )
         threads = thread_count(threads, worlds // _WORLDS_PER_DEFAULT_THREAD if threads is None else worlds)
         self._shares = list(itertools.pairwise(worlds * thread // threads for thread in range(threads + 1)))
         self._started = False
+        # Kernels restart a finished world at once. In the other modes it rests, and is shown as finished.
+        self._resting, self._last_scenario = np.zeros(worlds, np.bool_), np.zeros(worlds, np.int64)
+        self._all_worlds = np.ones(worlds, np.bool_)
+        self._all_worlds.flags.writeable = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -152,32 +128,69 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
 
         With `options={"reset_mask": booleans}` the chosen worlds give up their episodes for their next.
         """
+        fleet, chosen = self._fleet, self._checked_mask(options)
         super().reset(seed=seed)
-        chosen = (options or {}).get("reset_mask")
-        if chosen is None or not self._started:
-            chosen = np.ones(self.num_envs, np.bool_)
-            self._fleet.seed, self._fleet.episodes_done[:] = int(self.np_random.integers(2**63)), -1
-        elif np.shape(chosen) != (self.num_envs,):
-            raise ValueError(f"reset_mask must have shape ({self.num_envs},), not {np.shape(chosen)}")
-        reset_worlds(self.episodes, self._setups, self._fleet, np.array(chosen, np.bool_))
-        self._started = True
-        return self._fleet.open_observations[np.arange(self.num_envs), self._fleet.train], self._info()
+        afresh = chosen is None or not self._started
+        if afresh or seed is not None:
+            fleet.seed = int(self.np_random.integers(2**63))
+        if chosen is None or afresh:
+            chosen, fleet.episodes_done[:], self._resting[:] = np.ones(self.num_envs, np.bool_), -1, False
+        self._started = False
+        reset_worlds(self.episodes, self._setups, fleet, chosen & ~self._resting)
+        self._started, self._resting = True, self._resting & ~chosen
+        observations, info = fleet.open_observations[np.arange(self.num_envs), fleet.train], self._info()
+        self._show_resting(observations, info)
+        return observations, info
+
+    def _checked_mask(self, options: dict[str, Any] | None) -> np.ndarray | None:
+        if unknown := (options or {}).keys() - {"reset_mask"}:
+            raise ValueError(f"the only option of reset() is reset_mask, not {', '.join(map(repr, unknown))}")
+        if (chosen := (options or {}).get("reset_mask")) is None:
+            return None
+        chosen = np.asarray(chosen)
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise ValueError(
+                f"reset_mask must be booleans of shape ({self.num_envs},), not {chosen.dtype} of shape {chosen.shape}"
+            )
+        return chosen
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         fleet, actions = self._fleet, self._checked(actions)
-        observations = np.empty((self.num_envs, self.observer.size), np.float32)
-        jobs = []
-        for share in self._shares[1:]:
-            self._pool = self._pool or ThreadPoolExecutor(len(self._shares) - 1)
-            jobs.append(self._pool.submit(self._step_share, actions, observations, *share))
-        parts = self._step_share(actions, observations, *self._shares[0])
-        for job in jobs:
-            parts += job.result()
+        observations, played = np.empty((self.num_envs, self.observer.size), np.float32), fleet.scenario.copy()
+        self._started = False  # an error in the observer leaves the worlds between two decisions
+        parts = self._step_shares(actions, observations)
+        self._started = True
         reports, seen = parts[0] if len(parts) == 1 else map(_joined, zip(*parts, strict=True))
-        info = self._info()
+        info, ended = StepInfo(self._info()), fleet.terminated | fleet.truncated
         info["transitions"] = Transitions(reports, seen, observations, info["action_mask"])
-        info["outcomes"] = fleet.outcomes.take((fleet.terminated | fleet.truncated).nonzero()[0])
+        info["outcomes"] = outcomes = fleet.outcomes.take(ended.nonzero()[0])
+        info["_transitions"], info["_outcomes"] = self._all_worlds, ended
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            self._resting, self._last_scenario = ended.copy(), played
+            self._show_resting(observations, info)
+        elif len(outcomes):
+            info.update(final_entries(ended, outcomes, played, self.observer.size))
         return observations, fleet.rewards.copy(), fleet.terminated.copy(), fleet.truncated.copy(), info
+
+    def _show_resting(self, observations: np.ndarray, info: dict[str, Any]) -> None:
+        resting = self._resting.nonzero()[0]
+        observations[resting], info["action_mask"][resting] = 0, ONLY_STOP
+        info["switch"][resting] = info["train"][resting] = -1
+        info["scenario"][resting] = self._last_scenario[resting]
+        info["t"][resting] = self._fleet.outcomes["ticks"][resting]
+
+    def _step_shares(self, actions: np.ndarray, observations: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        if len(self._shares) == 1:
+            return self._step_share(actions, observations, *self._shares[0])
+        if self._pool is None or self._pool_process != os.getpid():  # a forked child has the pool, but not its threads
+            self._pool, self._pool_process = ThreadPoolExecutor(len(self._shares) - 1), os.getpid()
+        jobs = [self._pool.submit(self._step_share, actions, observations, *share) for share in self._shares[1:]]
+        try:
+            parts = self._step_share(actions, observations, *self._shares[0])
+            return parts + [part for job in jobs for part in job.result()]
+        except BaseException:
+            wait(jobs)
+            raise
 
     def _step_share(
         self, actions: np.ndarray, observations: np.ndarray, first: int, end: int
@@ -202,16 +215,23 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
                 f"expected {self.num_envs} whole-number actions, not {actions.dtype} of shape {actions.shape}"
             )
         actions = actions.astype(np.int64)
+        may_rest = self.autoreset_mode is not AutoresetMode.SAME_STEP
+        if may_rest:
+            if self.autoreset_mode is AutoresetMode.DISABLED and self._resting.any():
+                raise RuntimeError(f"world {self._resting.argmax()} has finished; reset it by the option reset_mask")
+            actions[self._resting] = STOP
         if (number := _first_masked.call(self._fleet, actions)) >= 0:
             simulation, action = self._simulations[number], int(actions[number])
             scenario = self.scenarios[self._fleet.scenario[number]]
             error = masked_action(scenario, simulation.world, action, simulation.why_closed(action))
             raise ValueError(f"world {number}: {error}")
+        if may_rest:
+            actions[self._resting] = _NO_ACTION
         return actions
 
     def _info(self) -> dict[str, Any]:
         fleet = self._fleet
-        return {
+        pending = {
             "action_mask": fleet.masks.copy(),
             "scenario": fleet.scenario.copy(),
             "episodes_done": fleet.episodes_done.copy(),
@@ -219,6 +239,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             "train": fleet.train.copy(),
             "t": fleet.t.copy(),
         }
+        return with_masks(pending, self._all_worlds)
 
     def close_extras(self, **kwargs: Any) -> None:
         if self._pool:

@@ -83,4 +83,4 @@ class FrozenSuite:
         scenario = from_bytes(self.archive.read(f"{key.scenario}.json.gz", MAX_UNPACKED_BYTES))
         if scenario.content_hash != key.scenario:
             raise UserError(f"{self.archive.source}: the scenario of {key.label} does not have its hash")
-        return scenario
+        return scenario.with_departures(self.manifest.departures)

@@ -94,6 +94,6 @@ class Suite(Document):
         drawn = zip(places, generate(orders, workers, cached), strict=True)
         return FrozenSuite.of(self.departures, ((*place, scenario) for place, scenario in drawn), [])
 
-    @staticmethod
-    def _split(split: Split, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
-        return list(generate([(task, task.seeds(split, int(index))) for index in indices], workers))
+    def _split(self, split: Split, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
+        drawn = generate([(task, task.seeds(split, int(index))) for index in indices], workers)
+        return [scenario.with_departures(self.departures) for scenario in drawn]

@@ -129,6 +129,11 @@ def read_pickle(data: bytes) -> Any:
 
 def _allowed_class(module: Any, name: Any) -> Instance:
     full_name = f"{text(module)}.{text(name)}"
+    if module.startswith("flatland.envs.") and name == "RailEnv":
+        raise ScenarioError(
+            "it is a pickle of a whole RailEnv, which cannot be read without running its code; if you trust it, "
+            "unpickle it yourself and save it with RailEnvPersister.save(env, path)"
+        )
     if full_name not in ALLOWED_CLASSES:
         raise ScenarioError(f"it needs {full_name!r:.120}, which is not on the allow-list of classes")
     return Instance(name)

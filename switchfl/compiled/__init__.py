@@ -2,6 +2,7 @@
 
 from .arena import arena, zeros
 from .bundle import Bundle, Shelf, padded, records, table
+from .checking import is_shipped
 from .hook import Hook, call
 from .jit import JIT_ENABLED, Direct, inlined, is_jitted, kernel
 from .machine import CACHE_LINE, choose, copy_into, count_bits, lowest_bit, on_stack, prefetch
@@ -20,6 +21,7 @@ __all__ = [
     "count_bits",
     "inlined",
     "is_jitted",
+    "is_shipped",
     "kernel",
     "lowest_bit",
     "on_stack",

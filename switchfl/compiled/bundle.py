@@ -62,12 +62,14 @@ class _ShelfType(types.Type):
 class Bundle:
     """Base class: annotate fields as `int`, as another `Bundle`, or as an annotated array.
 
+    Every array and bundle must be given when it is made. An `int` starts at 0 otherwise.
     Kernels read every field, and may assign the `int` and `Bundle` ones. Python does not see a
     `Bundle` that a kernel assigned, and must keep it alive.
     """
 
     _numba_type_: ClassVar[BundleType]
     _slots: ClassVar[int]
+    _required: ClassVar[frozenset[str]]
 
     def __init_subclass__(cls) -> None:
         fields, cls._slots = {}, 0
@@ -78,33 +80,55 @@ class Bundle:
                 kind = types.int64
                 setattr(cls, name, _counter(cls._slots))
             else:
-                kind = get_args(hint)[1] if get_origin(hint) is Annotated else hint._numba_type_
+                kind = get_args(hint)[1] if get_origin(hint) is Annotated else getattr(hint, "_numba_type_", None)
+                if not isinstance(kind, types.Array | BundleType):
+                    raise TypeError(
+                        f"{cls.__name__}.{name} must be annotated as int, as a Bundle, "
+                        f"or like Annotated[np.ndarray, table(np.float64)], not as {hint!r}"
+                    )
             fields[name] = _Field(cls._slots, kind)
             cls._slots += 1 + getattr(kind, "ndim", 0)
         cls._numba_type_ = BundleType(cls.__name__, fields)
+        cls._required = frozenset(name for name, field in fields.items() if field.kind != types.int64)
 
     def __init__(self, **values: Any) -> None:
         self.__setstate__(values)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        slot, kind = self._numba_type_.fields.get(name, (0, None))
+        fields = self._numba_type_.fields
+        slot, kind = fields.get(name, (0, None))
         if isinstance(kind, types.Array):
-            if not value.flags.c_contiguous or table(value.dtype, value.ndim) != kind:
-                raise TypeError(f"{type(self).__name__}.{name} must be a C-contiguous {kind}")
+            if not (
+                isinstance(value, np.ndarray) and value.flags.c_contiguous and table(value.dtype, value.ndim) == kind
+            ):
+                raise self._misfit(name, f"a C-contiguous {kind}", value)
             for offset, word in enumerate((value.ctypes.data, *value.shape)):
                 self._header[slot + offset] = word
         elif isinstance(kind, BundleType):
+            if not (isinstance(value, Bundle) and value._numba_type_ == kind):
+                raise self._misfit(name, f"a {kind.name.rpartition('_')[0]}", value)
             self._header[slot] = value._address
+        elif kind is not None:
+            if not hasattr(value, "__index__"):
+                raise self._misfit(name, "an int", value)
+        elif not name.startswith("_"):
+            raise TypeError(f"{type(self).__name__} has no field {name!r}; its fields are {', '.join(fields)}")
         super().__setattr__(name, value)
 
+    def _misfit(self, name: str, expected: str, value: Any) -> TypeError:
+        given = numba.typeof(value) if isinstance(value, np.ndarray) else f"{value!r:.200}"
+        return TypeError(f"{type(self).__name__}.{name} must be {expected}, not {given}")
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._numba_type_.fields if hasattr(self, name)}
+        return {name: getattr(self, name) for name in self._numba_type_.fields}
 
     def __setstate__(self, values: dict[str, Any]) -> None:
         header = zeros(self._slots, np.int64)
         self._header, self._address = header.data, header.ctypes.data
         for name, value in values.items():
             setattr(self, name, value)
+        if missing := self._required - values.keys():
+            raise TypeError(f"{type(self).__name__} needs a value for {', '.join(sorted(missing))}")
 
 
 def _counter(slot: int) -> property:

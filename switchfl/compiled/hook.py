@@ -9,19 +9,22 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
 from .bundle import Bundle
-from .jit import JIT_ENABLED, is_kernel
+from .checking import checked, is_shipped
+from .guard import guarded
+from .jit import JIT_ENABLED, is_jitted, is_kernel
 
 
 class Hook(Bundle):
-    """A jitted `function(first, second)`, or `function(first, second, memory)`, that returns an int.
+    """A jitted `function(first, second)`, or `function(first, second, memory)`.
 
     `argument_types` are the compiled types of `first` and `second`. `call` must be given exactly those.
+    Unless it is a shipped kernel that is `trusted` with these arguments, it runs bounds-checked, and
+    errors call it `name`.
     """
 
     code_address: int
@@ -33,35 +36,47 @@ class Hook(Bundle):
         function: Callable[..., Any] | None = None,
         argument_types: tuple[types.Type, ...] = (),
         memory: Bundle | None = None,
+        name: str = "the function",
+        returns_action: bool = True,
+        trusted: bool = True,
     ) -> None:
         super().__init__()
-        self.function, self.argument_types, self.memory = function, argument_types, memory
+        self._function, self._memory = function, memory
+        self._arguments = (argument_types, memory, name, returns_action, trusted)
         if memory is not None:
+            if not isinstance(memory, Bundle):
+                raise TypeError(f"the memory of {name} must be a Bundle, not {memory!r:.200}")
             self.memory_address = memory._address
             argument_types = (*argument_types, memory._numba_type_)
-        if function is not None:
-            self.code_address, self._code = _compile(function, argument_types) if JIT_ENABLED else (-1, None)
+        if function is not None and JIT_ENABLED:
+            self.code_address, self._code = _compile(function, argument_types, name, returns_action, trusted)
+        elif function is not None:
+            self.code_address = -1
 
     def __reduce__(self) -> tuple[Any, ...]:
-        function: Any = self.function
+        function: Any = self._function
         # By name, so that another process finds the cached code.
         reference = f"{function.__module__}:{function.__qualname__}" if is_kernel(function) else function
-        return _restore, (reference, self.argument_types, self.memory)
+        return _restore, (reference, *self._arguments)
 
 
-def _restore(reference: Any, argument_types: tuple[types.Type, ...], memory: Bundle | None) -> Hook:
-    return Hook(pkgutil.resolve_name(reference) if isinstance(reference, str) else reference, argument_types, memory)
+def _restore(reference: Any, *arguments: Any) -> Hook:
+    return Hook(pkgutil.resolve_name(reference) if isinstance(reference, str) else reference, *arguments)
 
 
 @functools.lru_cache(maxsize=64)
-def _compile(function: Any, argument_types: tuple[types.Type, ...]) -> tuple[int, Any]:
-    result = _compiled(function, argument_types) if is_kernel(function) else None
-    if result is None or result.signature.return_type != types.int64:
-        # `| 0` makes a float or a missing return a typing error, not a truncated action.
-        widened = numba.njit(lambda *arguments: numba.int64(function(*arguments) | 0))
-        with_memory = numba.njit(lambda first, second, memory: widened(first, second, memory))
-        without_memory = numba.njit(lambda first, second: widened(first, second))
-        result = _compiled(without_memory if len(argument_types) == 2 else with_memory, argument_types)
+def _compile(
+    function: Any, argument_types: tuple[types.Type, ...], name: str, returns_action: bool, trusted: bool
+) -> tuple[int, Any]:
+    if not is_jitted(function):
+        raise TypeError(f"{name} cannot run inside the engine; decorate its function with numba.njit")
+    as_it_is = trusted and is_shipped(function)
+    result = _compiled(function, argument_types) if as_it_is else None
+    # Numba returns None through a word too, which `call` reads as a number of no meaning.
+    words = (types.int64,) if returns_action else (types.int64, types.none)
+    if result is None or types.unliteral(result.signature.return_type) not in words:
+        function = function if as_it_is else checked(function)
+        result = _compiled(guarded(function, argument_types, name, returns_action), argument_types)
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result
 
 
@@ -72,8 +87,8 @@ def _compiled(function: Any, argument_types: tuple[types.Type, ...]) -> Any:
 
 def call(hook: Hook, first: Any, second: Any) -> int:
     """Run the hook's function. This body serves `NUMBA_DISABLE_JIT=1`; kernels get the overload."""
-    assert hook.function is not None
-    return hook.function(first, second) if hook.memory is None else hook.function(first, second, hook.memory)
+    assert hook._function is not None
+    return hook._function(first, second) if hook._memory is None else hook._function(first, second, hook._memory)
 
 
 @intrinsic

@@ -3,9 +3,13 @@
 Numba's own cache looks at one source file only, so it serves stale code when a callee in another
 file changes. It also trusts damaged files, and processes can race on its index. Ours keeps one
 checksummed file per signature, named by the sources of its module and of all that this imports from.
+
+Only shipped kernels are kept. A user's may have frozen any value into its code, such as weights from
+a file, so no source tells whether that code is stale.
 """
 
 import contextlib
+import copy
 import functools
 import hashlib
 import importlib.util
@@ -22,6 +26,7 @@ from numba.core import caching, compiler, serialize
 from numba.extending import is_jitted
 
 from ..utils.files import cache_dir, write_atomically
+from .checking import checked, is_shipped
 from .indexing import UnsignedIndices
 
 __all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "is_kernel", "kernel"]
@@ -29,11 +34,11 @@ __all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "is_kernel", "kernel
 JIT_ENABLED = not numba.config.DISABLE_JIT
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _CHECKSUM_BYTES = 32
-_IMPORT = re.compile(rb"^from ((?:\.|switchfl)\S*) import ", re.MULTILINE)
+_IMPORT = re.compile(r"^from ((?:\.|switchfl)\S*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile `function` on first use, without the interpreter lock, and keep the code on disk."""
+    """Compile `function` on first use, without the interpreter lock. A user's is bounds-checked."""
     # Spelled out, as a function would otherwise take them from whichever caller compiles it first.
     return _compiled(function, forceinline=False, _nrt=True)
 
@@ -45,7 +50,9 @@ def inlined(function: _Function) -> _Function:
 
 def _compiled(function: _Function, **options: Any) -> _Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    if JIT_ENABLED:
+    if JIT_ENABLED and not is_shipped(function):
+        return checked(compiled)
+    if JIT_ENABLED and "<" not in function.__qualname__:  # closures and lambdas share their names
         compiled._cache = _KernelCache(function)
     return compiled
 
@@ -72,9 +79,20 @@ def _source_digest(module_name: str) -> bytes:
     while pending:
         spec: Any = importlib.util.find_spec(pending.pop())
         sources[spec.name] = source = Path(spec.origin).read_bytes()
-        used = {importlib.util.resolve_name(name.decode(), spec.parent) for name in _IMPORT.findall(source)}
-        pending += used - sources.keys()
+        pending += _imported_modules(source, spec.parent) - sources.keys()
     return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
+
+
+@functools.cache
+def _imported_modules(source: bytes, package: str) -> frozenset[str]:
+    modules = set()
+    for origin, names in _IMPORT.findall(source.decode()):
+        spec: Any = importlib.util.find_spec(origin, package)
+        modules.add(spec.name)
+        for folder in spec.submodule_search_locations or ():
+            submodules = {file.stem for file in Path(folder).glob("*.py")}.intersection(re.findall(r"\w+", names))
+            modules |= {f"{spec.name}.{name}" for name in submodules}
+    return frozenset(modules)
 
 
 @functools.cache
@@ -87,6 +105,12 @@ class _KernelCache(caching.NullCache):
         self._module, self._name = function.__module__, function.__qualname__
         # Read now, on import: by the time of compiling, the files may hold other code than was loaded.
         self._sources = _source_digest(self._module)
+
+    @property
+    def for_checked_twin(self) -> "_KernelCache":
+        twin = copy.copy(self)
+        twin._name = f"{self._name}-checked"
+        return twin
 
     def _path(self, signature: Any, target_context: Any) -> Path:
         machine = (sys.version, numba.__version__, numba.config.BOUNDSCHECK, target_context.codegen().magic_tuple())

@@ -61,6 +61,9 @@ def _type_copy_into(context: Any) -> Any:
 @lower_builtin(copy_into, types.Array, types.Array)
 def _lower_copy_into(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     destination, source = (context.make_array(signature.args[0])(context, builder, value) for value in args)
+    if context.enable_boundscheck:
+        with cgutils.if_unlikely(builder, builder.icmp_signed(">", source.nitems, destination.nitems)):
+            context.call_conv.return_user_exc(builder, IndexError, ("the source is longer than the destination",))
     cgutils.raw_memcpy(builder, destination.data, source.data, source.nitems, source.itemsize)
     return context.get_dummy_value()
 

@@ -13,6 +13,14 @@ from .state import EVENT, PLATFORM, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup
 
 _MAX_CELL_LENGTH = 10**9
 _UNSET = ("node", "resource", "wanted_resource", "line", "granted_line", "stop", "arrival")
+_UNPLANNED = Lanes(
+    exits=np.zeros((0, 0), np.uint8),
+    moves=np.zeros((0, 0), np.int32),
+    costs=np.zeros((0, 0), np.float32),
+    paces=np.zeros(0, np.float32),
+    destination=np.zeros(0, np.int32),
+    traffic=np.zeros(0, np.float32),
+)
 
 
 def build_setup(scenario: Scenario) -> Setup:
@@ -55,7 +63,7 @@ def build_setup(scenario: Scenario) -> Setup:
             distances=tables.rows,
             stops=stops,
             platforms=np.array(platforms, PLATFORM),
-            lanes=Lanes(traffic=np.zeros(0, np.float32)),
+            lanes=_UNPLANNED,
             horizon=scenario.horizon,
         ),
         trains=trains,

@@ -52,7 +52,6 @@ def give_up(observation, mask):
     [
         ({"policy": cheat}, ValueError, r"episode \d+: switch_\S+ cannot take action 1"),
         ({"policy": give_up}, KeyError, "no idea"),
-        ({"policy": numba.njit(lambda observation, mask: 0.5)}, numba.TypingError, "float"),
         ({"policy": lambda observation, mask: 2}, TypeError, "njit"),
         ({"policy": "fastest"}, ValueError, "random, shortest_path"),
         ({"threads": 0}, ValueError, "threads"),

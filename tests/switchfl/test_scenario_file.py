@@ -10,6 +10,7 @@ import random
 import re
 import tracemalloc
 
+import cloudpickle
 import msgpack
 import numpy as np
 import pytest
@@ -249,3 +250,9 @@ def test_a_damaged_file_is_refused_or_plays(make, pack):
             assert from_bytes(to_bytes(scenario)) == scenario
             assert rollout(scenario, "random", episodes=1, threads=1).trains == [len(scenario.trains)]
     assert 0 < refused < FUZZ_ROUNDS
+
+
+def test_a_pickle_of_a_whole_rail_env_says_how_to_save_it():
+    env = draw("────", train((0, 0, E), (0, 3))).to_rail_env()
+    with pytest.raises(ScenarioError, match=r"whole RailEnv.*RailEnvPersister\.save"):
+        from_bytes(cloudpickle.dumps(env))

@@ -14,6 +14,7 @@ from railways import breakdown_generator, busy, busy_rail_env, classic, play, tu
 
 from switchfl import ASyncSwitchEnv, ScenarioError
 from switchfl.baselines import random_policy, shortest_path_policy
+from switchfl.core import SwitchCore
 from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import Observer
 from switchfl.rewards import StandardRewardFunction
@@ -263,3 +264,32 @@ assert not {{"torch", "hydra", "flatland"}} & set(sys.modules)
         for flag in "01"
     }
     assert len(outputs) == 1
+
+
+def test_a_python_observer_sees_only_the_breakdowns_that_have_begun():
+    class Nosy(Observer):
+        def observation_space(self, env, switch):
+            return spaces.Discrete(1 + len(env.scenario.breakdowns))
+
+        def observe(self, env, switch):
+            assert env.simulation.scenario is env.scenario and env.rail_env._elapsed_steps == env.tick
+            return env.scenario.breakdowns, {}
+
+    scenario = busy(0)
+    env, seen = ASyncSwitchEnv(scenario, observer=Nosy(), skip_forced=True), set()
+    assert env.observation_space(env.possible_agents[0]).n == 1
+    for _ in turns(env):
+        known = env.last()[0]
+        assert known == tuple(breakdown for breakdown in scenario.breakdowns if breakdown.tick <= env.tick)
+        seen.add(len(known))
+    assert len(seen) > 3 and env.scenario is scenario
+    assert [agent.arrival_time or -1 for agent in env.rail_env.agents] == env.arrival_times.tolist()
+    env.reset()
+    assert len(env.last()[0]) == min(seen)
+
+
+def test_a_stop_penalty_must_be_finite():
+    with pytest.raises(ValueError, match="stop_penalty must be a finite number"):
+        ASyncSwitchEnv(busy(0), reward_func=StandardRewardFunction(stop_penalty=float("nan")))
+    with pytest.raises(ValueError, match="stop_penalty must be a finite number"):
+        SwitchCore(ASyncSwitchEnv(busy(0)), stop_penalty=float("nan"))

@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 
 import gymnasium
@@ -82,3 +83,29 @@ def test_scenarios_with_no_choice_are_left_out():
     assert VectorSwitchEnv([plain, classic()[0]], 2).reset()[1]["scenario"].tolist() == [1, 1]
     with pytest.raises(ValueError, match="no switch ever has a choice"):
         VectorSwitchEnv(plain)
+
+
+@pytest.mark.parametrize("penalty", [None, float("nan"), float("inf"), "high"])
+def test_a_stop_penalty_must_be_a_number(penalty):
+    with pytest.raises(ValueError, match="stop_penalty must be a finite number"):
+        mixed_env(stop_penalty=penalty)
+
+
+@pytest.mark.parametrize("options", [{"reset_mask": [0, 1, 2, 3]}, {"reset_mask": [True]}, {"reset_masks": None}])
+def test_a_reset_mask_must_be_a_boolean_for_each_world(options):
+    with pytest.raises(ValueError, match="reset_mask"):
+        mixed_env().reset(options=options)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
+def test_a_forked_child_steps_on():
+    env, forking = mixed_env(threads=2), multiprocessing.get_context("fork")
+    _, info = run(env, env.reset(seed=0)[1], 5)
+    receiver, sender = forking.Pipe()
+    child = forking.Process(target=lambda: sender.send(run(env, info, 5)[0]))
+    child.start()
+    try:
+        assert receiver.poll(120)
+        assert receiver.recv() == run(env, info, 5)[0]
+    finally:
+        child.kill()

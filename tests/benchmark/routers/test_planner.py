@@ -8,8 +8,8 @@ from saved_envs import SAMPLES
 
 from switchfl import Scenario, ScenarioError, rollout
 from switchfl.bridge.referee import referee
-from switchfl.scenario import Breakdown, Stop
-from switchfl.simulation import DEPARTURES, Simulation
+from switchfl.scenario import DEPARTURES, Breakdown, Stop
+from switchfl.simulation import Simulation
 from switchfl_benchmark.cli import UserError
 from switchfl_benchmark.routers.planner import planner
 from switchfl_benchmark.routers.planner.plan import Status

@@ -150,3 +150,15 @@ def test_an_old_version_stays_beside_the_new_one(tmp_path, monkeypatch):
     assert shipped_suite("classic", 1).freeze().hash == load_suite("classic_v1").hash == PUBLISHED["classic", 1][1]
     with pytest.raises(UserError, match="choose from classic v2, classic v1"):
         shipped_suite("classic", 3)
+
+
+def test_a_suites_scenarios_carry_its_departures():
+    suite = load_suite("flatland3")
+    task = next(iter(suite.tasks))
+    scenarios = [
+        *suite.training_scenarios(task, [0]),
+        *suite.validation_scenarios(task, [0]),
+        *suite.test_scenarios(task),
+    ]
+    assert {scenario.departures for scenario in scenarios} == {"signalled"}
+    assert load_suite("classic").test_scenarios("demo")[0].departures == "automatic"
