@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import sys
 
 COMMANDS = {
@@ -66,6 +67,8 @@ def program() -> int:
     # Numba and Hydra make millions of lasting objects. Collecting among them, on the way in and
     # again on exit, takes a third of a short command's time.
     gc.set_threshold(50_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may have letters that the terminal lacks
     try:
         return main()
     finally:

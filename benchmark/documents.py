@@ -1,16 +1,15 @@
-"""Reads the YAML and JSON that users and submitters write, with one line for anything wrong."""
+"""Checks the options and documents that users and submitters write, with one line for anything wrong."""
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import pydantic
-import yaml
 
 from .cli import UserError
 
-MAX_YAML_BYTES = 2**20
 MAX_NAME = 200
 
 Name = Annotated[str, pydantic.StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00-\x1f\x7f]*$")]
@@ -56,6 +55,15 @@ def one_line(error: object, limit: int = 500) -> str:
     return " ".join(str(error).split())[:limit]
 
 
+def with_texts(data: Any, change: Callable[[str], Any]) -> Any:
+    """A copy of JSON data, with `change` applied to every text among its values."""
+    if isinstance(data, dict):
+        return {key: with_texts(value, change) for key, value in data.items()}
+    if isinstance(data, list):
+        return [with_texts(value, change) for value in data]
+    return change(data) if isinstance(data, str) else data
+
+
 def validated(model: type[_Document], fields: Any, source: object) -> _Document:
     """`fields` as a `model`. An error names `source` and the first field at fault."""
     try:
@@ -81,27 +89,3 @@ def parse_json(model: type[_Document], text: bytes, source: object) -> _Document
     except (ValueError, RecursionError) as error:
         raise UserError(f"{source}: it is damaged or no JSON: {one_line(error)}") from None
     return validated(model, fields, source)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML mapping. PyYAML itself handles byte-order marks, UTF-16 and Windows line ends."""
-    try:
-        fields = yaml.load(read_limited(path, MAX_YAML_BYTES), _UniqueKeyLoader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"{path}: it is no valid YAML in UTF-8: {one_line(error)}") from None
-    if not isinstance(fields, dict):
-        raise UserError(f"{path}: it must hold `key: value` lines")
-    return fields
-
-
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """Plain YAML keeps the last of two equal keys, which would silently drop a copied task."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise ValueError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}")
-                seen.add(key.value)
-        return node

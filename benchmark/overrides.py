@@ -11,17 +11,37 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from .cli import UserError
-from .documents import read_yaml, user_path
+from .documents import user_path
+from .yaml_files import read_yaml
 
 OWN = "own-"
 """Starts the names under which the user's own suites and routers join their config groups."""
 _GROUPS = ("suite", "router", "learner", "launcher")
 _OUTPUTS = ("out", "output")
+_NAMES = ("tasks", "suite.name", "suite.description")
 _QUOTES = "'\""
+_NO_TEXT = r"(?i)(?<![^\[,])\s*(?:[-+.\d][\w.+-]*|true|false|inf|nan)\s*(?![^\],])"
+"""An item that Hydra would read as a number or a boolean, so that the task 1.10 became 1.1."""
 
 
-def prepared(override: str, sweeping: bool) -> str:
+def prepared(overrides: list[str], sweeping: bool) -> list[str]:
     """Let `suite=` and `router=` name the user's own, and let values hold accents and brackets unquoted."""
+    keys = [key_of(override) for override in overrides]
+    return [_prepared(override, sweeping, keys) for override in overrides]
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def swept_keys(overrides: list[str]) -> list[str]:
+    """The keys of those prepared overrides that have several values."""
+    return [
+        each.key_or_group for each in OverridesParser.create().parse_overrides(overrides) if each.is_sweep_override()
+    ]
+
+
+def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:
     key, equals, value = override.partition("=")
     if not equals:
         if not key.startswith("~"):
@@ -30,9 +50,11 @@ def prepared(override: str, sweeping: bool) -> str:
     is_path = os.path.exists(re.sub(r"(?<=\.py):\w+$", "", value))  # noqa: PTH110  # pathlib raises on long text
     items = value.split(",") if sweeping and not is_path else [value]
     if key in ("suite", "router") and re.search("[.:]", value):
-        return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items]))}"
-    # A router's settings are checked against its signature, and need not stand in its config.
-    key = re.sub(r"^\+*router\.", "++router.", key)
+        return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items], keys))}"
+    # These are checked against a signature or a model, and need not stand in the config.
+    key = re.sub(r"^\+*(?=router\.|suite\.(common|tasks)\.)", "++", key)
+    if key in _NAMES and not set(_QUOTES) & set(value):
+        value = re.sub(_NO_TEXT, lambda found: quoted(found[0].strip()), value)
     names_a_folder = key in _OUTPUTS or (key == "suite.path" and is_path)
     if names_a_folder and value != "null" and not re.match(r"['\"]|.*\$\{", value):
         return f"{key}={quoted(value)}"
@@ -52,13 +74,13 @@ def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
-def _group_options(group: str, sources: list[str]) -> list[str]:
+def _group_options(group: str, sources: list[str], keys: list[str]) -> list[str]:
     """Add the user's own suites or routers to Hydra's store, which launchers carry to their jobs."""
     options: list[str] = []
     for source in sources:
         name = source
         if re.search("[.:]", source):
-            stem, node = _own_config(group, source)
+            stem, node = _own_config(group, source, keys)
             name = OWN + re.sub(r"[^\w.-]", "_", stem, flags=re.ASCII)
             name += f"-{len(options) + 1}" * (name in options)
             ConfigStore.instance().store(f"{name}.yaml", node, group)
@@ -66,16 +88,28 @@ def _group_options(group: str, sources: list[str]) -> list[str]:
     return options
 
 
-def _own_config(group: str, source: str) -> tuple[str, dict[str, Any]]:
+def _own_config(group: str, source: str, keys: list[str]) -> tuple[str, dict[str, Any]]:
     path = user_path(source)
     if group == "suite":
-        from .suites import load_any_suite
-
-        return path.stem, load_any_suite(path).model_dump(mode="json")
+        return path.stem, _suite_config(path, keys)
     if path.suffix.lower() in (".yaml", ".yml"):
         node = read_yaml(path)
         return path.stem, node | {"_target_": _beside(path, str(node.get("_target_", "")))}
     return path.name.replace(".py:", "."), {"_target_": source}
+
+
+def _suite_config(path: Path, keys: list[str]) -> dict[str, Any]:
+    """With `common` still apart from the tasks, so that the command line can change it."""
+    from .suites.catalogue import load_any_suite, read_suite_file
+
+    config, written = load_any_suite(path).model_dump(mode="json"), read_suite_file(path)
+    if "tasks" in config:
+        config |= {"common": (common := written.get("common", {})), "tasks": {}}
+        for name, task in written["tasks"].items():
+            # To change a part of one task's breakdowns, that task needs the other parts too.
+            opened = [field for field in common if any(key.startswith(f"suite.tasks.{name}.{field}.") for key in keys)]
+            config["tasks"][name] = {field: common[field] for field in opened} | (task or {})
+    return config
 
 
 def _beside(config: Path, target: str) -> str:

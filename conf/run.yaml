@@ -8,8 +8,9 @@ defaults:
 
 out: ??? # optional: the folder for the result, or for a sweep's results; a new one under runs/ by default
 tasks: null # some of the suite's tasks, as [a,b]; null for all
+split: null # test, validation or training; null for test, or for validation in a sweep over a router's settings
 fresh_seed: null # a number draws new scenarios from the suite's recipe
-seed: 0 # for the router's own dice
+seed: 0 # for the router's random numbers; an entry needs 0
 workers: null # processes; null for all cores
 timeout: 600 # seconds that one episode may take
 overwrite: false
@@ -32,8 +33,9 @@ hydra:
         router.KEY=VALUE   a setting of the router
         out=FOLDER         where the result goes; a new folder under runs/ by default
         tasks=[A,B]        only these tasks
+        split=SPLIT        test, validation or training; test unless the sweep tunes the router
         fresh_seed=N       new scenarios from the suite's recipe
-        seed=0             for the router's own dice
+        seed=0             for the router's random numbers; an entry needs 0
         workers=N          processes; all cores by default
         timeout=600        seconds that one episode may take
         overwrite=true     replace the result in out

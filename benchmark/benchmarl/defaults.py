@@ -7,8 +7,8 @@ from typing import Any
 
 from benchmarl.experiment import ExperimentConfig
 
-from ..documents import read_yaml
 from ..torchrl import Rewards
+from ..yaml_files import read_yaml
 
 
 def _read_conf(file: str) -> dict[str, Any]:

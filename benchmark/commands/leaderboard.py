@@ -12,6 +12,8 @@ from ..leaderboard.build import BUILT_BY, build
 from ..leaderboard.entry import DEFAULT_ROOT
 from ..options import parse_options, take_paths
 
+_PAGES = ["README.md", "index.html"]
+
 
 class Options(Document):
     """usage: switchfl leaderboard [FOLDER] [check=true]
@@ -36,8 +38,10 @@ def main(arguments: list[str]) -> int:
             raise UserError(f"not current in {root}: {', '.join(stale)}; run `switchfl leaderboard` and commit them")
         print(f"The built files in {root} are current.")
         return 0
-    for name in {"README.md", "index.html"} & present.keys():
-        if BUILT_BY.encode() not in present[name]:
+    for name in sorted(present.keys() & stale):
+        # Only the two pages say who built them; the other files are the leaderboard's if those are.
+        pages = [name] if name in _PAGES else _PAGES
+        if not any(BUILT_BY.encode() in present.get(page, b"") for page in pages):
             raise UserError(f"{root / name} is not the leaderboard's own, so it is left alone; move it away first")
     for name in stale:
         write_atomically(root / name, files[name])

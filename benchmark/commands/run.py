@@ -1,5 +1,6 @@
 """`switchfl run`: evaluate a router on a suite, or sweep over several."""
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from switchfl.utils.files import write_atomically
 
 from ..hydra_app import launch
 from ..results import Result, StoredResult, open_result
+from ..results.schema import UNREPEATABLE
 from ..results.tables import csv_row, ranked_by_suite, results_table, tasks_table, to_csv
 from ..runner.job import run_job
 
@@ -31,13 +33,19 @@ def _print_tables(results: list[StoredResult], sweep_folder: Path | None) -> Non
     if len(results) == 1 and len(first.result.summary.tasks) > 1:
         print(tasks_table(first.result.summary), end="\n\n")
     if sweep_folder:
-        path = sweep_folder / "results.csv"
-        rows = [csv_row(rank, each.result) | {"folder": str(each.folder)} for rank, each in ranked_by_suite(results)]
-        write_atomically(path, to_csv(rows))
+        ranking = ranked_by_suite(results)
+        rows = [csv_row(rank, each.result, each.summary) | {"folder": str(each.folder)} for rank, each in ranking]
+        write_atomically(path := _table_path(sweep_folder), to_csv(rows))
         print(f"Wrote {path}, which names each result's folder.\n")
     else:
         print(f"The result is in {first.folder}\n")
     print(results_table(results), flush=True)
+
+
+def _table_path(folder: Path) -> Path:
+    """An earlier sweep's table is replaced, but no other file of that name."""
+    paths = (folder / f"results{f'-{number}' * (number > 1)}.csv" for number in itertools.count(1))
+    return next(path for path in paths if not path.exists() or path.read_bytes().startswith(b"suite,suite_version,"))
 
 
 def _print_notes(results: list[StoredResult]) -> None:
@@ -56,7 +64,8 @@ def _notes(result: Result) -> list[str]:
         for episode in result.episodes
         if episode.unreachable
     ]
-    return sorted(unreachable + result.suite.notes, key=lambda note: ": refused: " not in note)
+    warnings = [] if result.repeatable else [f"{result.router.name}: {UNREPEATABLE}"]
+    return warnings + sorted(unreachable + result.suite.notes, key=lambda note: ": refused: " not in note)
 
 
 def _failures(result: Result) -> str:

@@ -11,9 +11,6 @@ from ..documents import validated
 from ..hydra_app import launch
 from ..overrides import OWN
 
-# Left to itself, Optuna would minimise the share delivered, unseeded.
-_OPTUNA_DEFAULTS = ["hydra.sweeper.direction=maximize", "hydra.sweeper.sampler.seed=0"]
-
 
 class Delivered(float):
     """A run's best share delivered on validation, which a sweeper maximises. `row` is for the sweep's table."""
@@ -22,8 +19,6 @@ class Delivered(float):
 
 
 def main(arguments: list[str]) -> int:
-    if "hydra/sweeper=optuna" in arguments:
-        arguments = _OPTUNA_DEFAULTS + arguments
     runs, sweep_folder = launch("train", _job, arguments)
     if runs and sweep_folder:
         from tabulate import tabulate

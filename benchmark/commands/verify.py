@@ -12,7 +12,7 @@ from ..cli import UserError
 from ..documents import Document
 from ..leaderboard.entry import DEFAULT_ROOT, StoredEntry, entry_folders
 from ..options import parse_options
-from ..results.folder import ENTRY_FILE, StoredResult, result_folder
+from ..results.folder import ENTRY_FILE, StoredResult, joint_summary, result_folder
 from ..results.verification import referee_result, verify_result
 
 
@@ -54,18 +54,21 @@ def main(arguments: list[str]) -> int:
 
 
 def _verify(folder: Path, in_leaderboard: bool, options: Options) -> str:
-    stored: StoredResult
     if in_leaderboard or (folder / ENTRY_FILE).exists():
-        stored = entry = StoredEntry(folder)
+        entry = StoredEntry(folder)
         entry.verify()
         if in_leaderboard:
             entry.check_place()
+        runs = entry.runs
     else:
-        verify_result(stored := StoredResult(folder))
-    summary = stored.result.summary
-    verdict = f"{summary.episodes} episodes, delivered {summary.delivered:.1%}, score {summary.score:.3f}"
-    if summary.episodes < len(stored.frozen.manifest.episodes):
+        runs = [StoredResult(folder)]
+        verify_result(runs[0])
+    summary, episodes = joint_summary(runs), len(runs[0].result.episodes)
+    verdict = f"{len(runs)} training seeds of " * (len(runs) > 1)
+    verdict += f"{episodes} episodes, delivered {summary.delivered:.1%}, score {summary.score:.3f}"
+    if episodes < len(runs[0].frozen.manifest.episodes):
         verdict += "; only part of its suite"
     if options.referee == "flatland":
-        verdict += f"; stock Flatland agrees on {referee_result(stored, options.sample, options.workers)} of them"
+        agreed = sum(referee_result(run, options.sample, options.workers) for run in runs)
+        verdict += f"; stock Flatland agrees on {agreed} of them"
     return verdict

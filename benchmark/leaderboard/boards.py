@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..results.schema import Result
+from ..results.schema import Result, Summary
 from ..results.tables import ranked
 from ..suites import Suite, shipped_suite
 from .entry import Entry, StoredEntry, entry_folders
@@ -13,12 +13,19 @@ from .references import Reference, SuiteReference, read_references
 
 
 class Row(NamedTuple):
-    """`rank` counts within the track, and `folder` is relative to the leaderboard."""
+    """`rank` counts within the track, and the paths are relative to the leaderboard."""
 
     rank: int
     entry: Entry
-    result: Result
+    results: list[Result]
+    summary: Summary
     folder: str
+    curves: list[str]
+
+    @property
+    def result(self) -> Result:
+        """The first training seed's, for the facts that all share."""
+        return self.results[0]
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class Board:
     def rows(self) -> list[Row]:
         """Both tracks together, best first."""
         rows = (row for rows in self.tracks.values() for row in rows)
-        return sorted(rows, key=lambda row: row.result.summary.rank_key)
+        return sorted(rows, key=lambda row: row.summary.rank_key)
 
 
 def read_boards(root: Path) -> list[Board]:
@@ -45,7 +52,8 @@ def read_boards(root: Path) -> list[Board]:
         stored = StoredEntry(folder)
         stored.check_place()
         stored.check_tasks()
-        by_suite[stored.result.suite.name, stored.result.suite.version].append(stored)
+        suite = stored.runs[0].result.suite
+        by_suite[suite.name, suite.version].append(stored)
     references = read_references(root)
     return [
         Board(
@@ -58,5 +66,15 @@ def read_boards(root: Path) -> list[Board]:
 
 
 def _rows(entries: list[StoredEntry], track: str, root: Path) -> list[Row]:
-    ranking = ranked((stored.result.summary, stored) for stored in entries if stored.result.router.track == track)
-    return [Row(rank, each.entry, each.result, each.folder.relative_to(root).as_posix()) for rank, each in ranking]
+    ranking = ranked((each.summary, each) for each in entries if each.runs[0].result.router.track == track)
+    return [
+        Row(
+            rank=rank,
+            entry=each.entry,
+            results=[run.result for run in each.runs],
+            summary=each.summary,
+            folder=each.folder.relative_to(root).as_posix(),
+            curves=[path.relative_to(root).as_posix() for path in each.curves],
+        )
+        for rank, each in ranking
+    ]

@@ -3,17 +3,15 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import jinja2
 
-from ..results.statistics import figure
 from ..results.tables import cell, cell_heading, csv_row, formatted, to_csv
-from .boards import Board, read_boards
+from .boards import read_boards
+from .marl_eval import marl_eval
 
 BUILT_BY = "Built by `switchfl leaderboard`"
-_EXPORTED = ("delivered", "score", "on_time", "deadlocked")
 
 
 def build(root: Path) -> dict[str, bytes]:
@@ -23,13 +21,13 @@ def build(root: Path) -> dict[str, bytes]:
     texts = {
         "README.md": templates.get_template("tables.md.j2").render(boards=boards),
         "index.html": templates.get_template("page.html.j2").render(boards=boards, plots=plots),
-        "marl-eval.json": json.dumps(_marl_eval(boards), separators=(",", ":")) + "\n",
+        "marl-eval.json": json.dumps(marl_eval(boards), separators=(",", ":")) + "\n",
         **{f"{key}.svg": plot for key, plot in plots.items()},
     }
     rows = [
-        csv_row(row.rank, row.result)
+        csv_row(row.rank, row.result, row.summary)
         | {"router": row.entry.name, "authors": ", ".join(row.entry.authors), "description": row.entry.description}
-        | {"reproduced": row.entry.reproduction is not None, "folder": row.folder}
+        | {"reproduced": row.entry.reproduction is not None, "folder": row.folder, "training_seeds": len(row.results)}
         for board in boards
         for rows in board.tracks.values()
         for row in rows
@@ -59,18 +57,3 @@ def _markdown_text(text: str) -> str:
     """One line in which nothing is markup, a link, a formula or a table's bar."""
     markup = r"[\\`*\[\]<>&|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\."
     return re.sub(markup, lambda found: f"\\{found[0]}", " ".join(text.split()))
-
-
-def _marl_eval(boards: list[Board]) -> dict[str, Any]:
-    """Environment, task, algorithm, run. An entry is one run, with one evaluation."""
-    export: dict[str, Any] = {}
-    for board in boards:
-        tasks = export[board.key] = {task: {} for task in board.suite.tasks}
-        for row in board.rows:
-            for task, algorithms in tasks.items():
-                episodes = [episode for episode in row.result.episodes if episode.task == task]
-                values = {name: [round(figure(episode, name), 6) for episode in episodes] for name in _EXPORTED}
-                means = {name: [round(getattr(row.result.summary.tasks[task], name), 6)] for name in _EXPORTED}
-                run = {"step_1": {"step_count": 0, **values}, "absolute_metrics": means}
-                algorithms[row.entry.name] = {f"seed_{row.result.seed}": run}
-    return export

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..documents import Document, Name, read_yaml, validated
+from ..documents import Document, Name, validated
 from ..results.schema import Text
+from ..yaml_files import read_yaml
 from .entry import Link
 
 
@@ -36,4 +37,5 @@ class Reference(Document):
 
 
 def read_references(root: Path) -> list[Reference]:
-    return [validated(Reference, read_yaml(path), path) for path in sorted((root / "references").glob("*.yaml"))]
+    paths = sorted((root / "references").glob("*.yaml"))
+    return [validated(Reference, read_yaml(path, texts=("name", "standing")), path) for path in paths]

@@ -1,90 +1,88 @@
-"""Makes an entry from a result, and marks one as reproduced."""
+"""Makes an entry from a result, or from one for each training seed."""
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path, PurePath
-from typing import Any
 
 from switchfl.utils.files import write_atomically
 
 from ..cli import UserError
+from ..documents import validated, with_texts
 from ..results.folder import ENTRY_FILE, LOG_FILE, RESULT_FILE, StoredResult
 from ..results.schema import RouterFacts
 from ..results.verification import verify_result
-from .entry import Entry, Metadata, Reproduction, Rerun, StoredEntry, check_eligible, entry_place
+from .curves import CURVES_FILE, read_curves
+from .entry import Entry, Metadata, StoredEntry, check_eligible, check_seed, entry_places, read_entry
+from .seeds import check_one_method, seed_folder, training_seeds
 
 
-def submit(stored: StoredResult, metadata: Metadata, root: Path, overwrite: bool = False) -> Path:
-    """Verify the result and write its entry, which appears whole or not at all."""
-    check_eligible(stored)
-    folder = root / entry_place(stored, metadata.name)
+def submit(
+    runs: Sequence[StoredResult], metadata: Metadata, root: Path, overwrite: bool = False, curves: Sequence[Path] = ()
+) -> Path:
+    """Verify the results and write their entry, which appears whole or not at all."""
+    name = metadata.name.strip()
+    if not any(letter.isprintable() and not letter.isspace() for letter in name):
+        raise UserError("the name is blank; give the row one with name=")
+    if curves and len(curves) != len(runs):
+        raise UserError(f"curves names {len(curves)} files for {len(runs)} runs; give one for each, in their order")
+    for run in runs:
+        check_eligible(run)
+        check_seed(run)
+    check_one_method(runs)
+    seeds, folder = training_seeds(runs, metadata.training_seeds), _folder_for(runs[0], name, root)
     if folder.exists() and not overwrite:
         raise UserError(f"{folder} exists; choose another name=, or add overwrite=true")
-    verify_result(stored, whole_suite=True)
-    public = {"name": metadata.name, "target": PurePath(stored.result.router.target).name}
-    router, fields = RouterFacts(**_no_paths(stored.result.router.model_dump()) | public), metadata.model_dump()
-    if router.training:
-        fields["training_budget"] = metadata.training_budget or router.training.budget
-        fields["training_seeds"] = metadata.training_seeds or router.training.seeds
-    result = stored.result.model_copy(update={"router": router})
+    carried = list(map(read_curves, curves))
+    for run in runs:
+        verify_result(run, whole_suite=True)
+    budget = metadata.training_budget or _budget(runs)
+    fields = metadata.model_dump() | {"name": name, "training_budget": budget, "training_seeds": sorted(seeds)}
+    entry = validated(Entry, fields, "the entry")
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         draft = Path(scratch, "new")
-        write_atomically(draft / ENTRY_FILE, Entry(**fields).to_json())
-        write_atomically(draft / RESULT_FILE, result.to_json())
-        write_atomically(draft / LOG_FILE, stored.logs.content)
+        write_atomically(draft / ENTRY_FILE, entry.to_json())
+        for number, run in enumerate(runs):
+            place = draft / seed_folder(seeds[number]) if len(runs) > 1 else draft
+            _write_run(run, name, place)
+            if carried:
+                write_atomically(place / CURVES_FILE, carried[number])
         StoredEntry(draft)
-        # A folder cannot replace another in one step. A kill in between leaves the old one under this name.
-        replaced = folder.with_name(f".replaced-{folder.name}")
-        if overwrite and folder.exists():
-            shutil.rmtree(replaced, ignore_errors=True)
-            folder.rename(replaced)
-        draft.rename(folder)
-        shutil.rmtree(replaced, ignore_errors=True)
+        _move_in(draft, folder)
     return folder
 
 
-def _no_paths(setting: Any) -> Any:
+def _folder_for(run: StoredResult, name: str, root: Path) -> Path:
+    """The folder that has the entry of this very name, or else a free one."""
+    places = [root / place for place in entry_places(run, name)]
+    for place in places:
+        if (place / ENTRY_FILE).exists() and read_entry(place).name == name:
+            return place
+    return next((place for place in places if not (place / ENTRY_FILE).exists()), places[-1])
+
+
+def _budget(runs: Sequence[StoredResult]) -> str:
+    """One seed's. Those of an entry differ only in the time that they happened to take."""
+    training = runs[0].result.router.training
+    return training.budget + " a seed" * (len(runs) > 1) if training and training.budget else ""
+
+
+def _write_run(run: StoredResult, name: str, folder: Path) -> None:
     """Entries are public, so an absolute path is cut to its last part."""
-    if isinstance(setting, dict):
-        return {key: _no_paths(value) for key, value in setting.items()}
-    if isinstance(setting, list):
-        return [_no_paths(value) for value in setting]
-    return PurePath(setting).name if isinstance(setting, str) and PurePath(setting).is_absolute() else setting
+    router = run.result.router
+    fields = with_texts(router.model_dump(), lambda text: PurePath(text).name if PurePath(text).is_absolute() else text)
+    public = RouterFacts(**fields | {"name": name, "target": PurePath(router.target).name})
+    write_atomically(folder / RESULT_FILE, run.result.model_copy(update={"router": public}).to_json())
+    write_atomically(folder / LOG_FILE, run.logs.content)
 
 
-def mark_reproduced(stored: StoredEntry, rerun: StoredResult, fresh: StoredResult, by: str) -> Reproduction:
-    """Record two new runs of the entry's router: one on its suite, and one on that suite's fresh seeds."""
-    claim, again, unseen = stored.result, rerun.result, fresh.result
-    if again.suite.hash != claim.suite.hash:
-        raise UserError(f"{rerun.folder} was not played on {claim.suite.name} v{claim.suite.version}")
-    if rerun.folder.resolve() == stored.folder.resolve():
-        raise UserError("the rerun is the entry itself; run the router again with `switchfl run`")
-    if unseen.suite.fresh_seed is None or not unseen.suite.shipped_recipe or _version(fresh) != _version(stored):
-        raise UserError(f"{fresh.folder} was not played on {claim.suite.name} v{claim.suite.version} with fresh_seed=N")
-    same_router = (again.router.target, again.router.settings) == (unseen.router.target, unseen.router.settings)
-    if not same_router or again.router.observer != claim.router.observer:
-        raise UserError("the two runs must be of one router, with the entry's observer")
-    stored.verify()
-    for run in (rerun, fresh):
-        verify_result(run, whole_suite=True)
-    if unseen.summary.tasks.keys() != claim.summary.tasks.keys():
-        raise UserError(f"partial suite: {fresh.folder} lacks some tasks")
-    reproduction = Reproduction(
-        by=by,
-        log_hash=claim.log_hash,
-        identical=all(rerun.logs.read(name, 2**31) == stored.logs.read(name, 2**31) for name in stored.logs.names()),
-        suite=Rerun.of(again.summary),
-        fresh_seed=unseen.suite.fresh_seed,
-        fresh=Rerun.of(unseen.summary),
-    )
-    reproduction.check(stored)
-    write_atomically(
-        stored.folder / ENTRY_FILE, stored.entry.model_copy(update={"reproduction": reproduction}).to_json()
-    )
-    return reproduction
-
-
-def _version(stored: StoredResult) -> tuple[str, int]:
-    return stored.result.suite.name, stored.result.suite.version
+def _move_in(draft: Path, folder: Path) -> None:
+    # A folder cannot replace another in one step. A kill in between leaves the old one under this name.
+    replaced = folder.with_name(f".replaced-{folder.name}")
+    if folder.exists():
+        shutil.rmtree(replaced, ignore_errors=True)
+        folder.rename(replaced)
+    draft.rename(folder)
+    shutil.rmtree(replaced, ignore_errors=True)

@@ -2,18 +2,21 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from switchfl import RULES_VERSION, Scenario
+import switchfl
+from switchfl import Scenario
 
 from ..archives import Archive
 from ..cli import UserError
 from ..documents import parse_json, read_limited, user_path
 from ..suites import FrozenSuite, shipped_suite
-from .schema import Result
+from .schema import Result, Summary
+from .statistics import summarise, summarise_seeds
 
 RESULT_FILE, LOG_FILE, SCENARIO_FILE = "result.json", "decisions.zip", "scenarios.zip"
 ENTRY_FILE = "entry.json"
@@ -56,9 +59,25 @@ class StoredResult:
             )
         return frozen
 
+    @cached_property
+    def twins(self) -> list[int]:
+        return self.frozen.twins([episode.key for episode in self.result.episodes])
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The summary as tables show it."""
+        if self.result.format_version > 1:
+            return self.result.summary
+        intervals = summarise(self.result.episodes, self.twins).intervals
+        return self.result.summary.model_copy(update={"intervals": intervals})
+
     def check_rules(self) -> None:
-        if (rules := self.result.provenance.rules) != RULES_VERSION:
-            raise UserError(f"{self.folder}: it was played under rules {rules}, but these are rules {RULES_VERSION}")
+        """A result is bound to the rules of its suite's version, which need not be the newest."""
+        facts, rules = self.result.suite, self.result.provenance.rules
+        if facts.shipped and rules != (named := shipped_suite(facts.name, facts.version).rules):
+            raise UserError(f"{self.folder}: it was played under rules {rules}, but its suite has rules {named}")
+        if not 1 <= rules <= switchfl.RULES_VERSION:
+            raise UserError(f"{self.folder}: it was played under rules {rules}, which this SwitchFL does not know")
 
     def episode(self, number: int) -> tuple[Scenario, str, np.ndarray]:
         """The scenario, the departures and the choices of an episode. A failed one's log ends at the failure."""
@@ -75,6 +94,13 @@ class StoredResult:
         return np.frombuffer(log, np.int8).copy()
 
 
+def joint_summary(runs: Sequence[StoredResult]) -> Summary:
+    """Over one run for each training seed, all on the same episodes."""
+    if len(runs) == 1:
+        return runs[0].summary
+    return summarise_seeds([run.result.episodes for run in runs], runs[0].twins)
+
+
 def result_folder(path: str | os.PathLike[str]) -> Path:
     """One of a result's files stands for its folder."""
     path = user_path(path)
@@ -83,6 +109,9 @@ def result_folder(path: str | os.PathLike[str]) -> Path:
 
 def open_result(path: str | os.PathLike[str]) -> StoredResult:
     """`path` is the folder of a result or an entry, or a file in it."""
-    if not (result_folder(path) / RESULT_FILE).is_file():
+    folder = result_folder(path)
+    if (folder / ENTRY_FILE).exists() and (seeds := sorted(folder.glob("seed-*"))):
+        raise UserError(f"{path} is an entry of several training seeds; name one of them, such as {seeds[0]}")
+    if not (folder / RESULT_FILE).is_file():
         raise UserError(f"{path} is no finished result or entry: it is no folder with a {RESULT_FILE}")
-    return StoredResult(result_folder(path))
+    return StoredResult(folder)

@@ -20,11 +20,12 @@ def library_versions() -> dict[str, str]:
 
 
 @functools.cache
-def provenance() -> Provenance:
-    folders = (Path(switchfl.__file__).parent, Path(__file__).parent.with_name("routers"))
-    sources = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
+def provenance(rules: int) -> Provenance:
+    folders = (Path(switchfl.__file__).parent, Path(__file__).parents[1])
+    paths = [path for folder in folders for path in sorted(folder.rglob("*"))]
+    sources = [path.read_bytes() for path in paths if path.suffix in (".py", ".safetensors")]
     return Provenance(
-        rules=switchfl.RULES_VERSION,
+        rules=rules,
         code=hashlib.sha256(b"".join(sources)).hexdigest(),
         libraries=library_versions(),
         hardware=f"{thread_count(None, 10**6)} cores of {_processor()}, {platform.system()}",

@@ -1,21 +1,27 @@
 """What `result.json` holds. `docs/suites.md` explains the figures."""
 
 import json
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from switchfl.engine.state import OUTCOME
-
 from ..documents import Document, Hash, Name
 from ..suites.frozen import Departures, EpisodeKey
-from ..suites.task import MAX_EPISODES
+from ..suites.task import MAX_EPISODES, Split
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Text = Annotated[str, Field(max_length=2_000)]
 Interval = tuple[float, float]
-REPLAYABLE = tuple(OUTCOME.names or ())
-"""The figures of an episode that its log determines."""
+REPLAYABLE = (
+    *("trains", "delivered", "on_time", "deadlocked", "never_departed", "unreachable"),
+    *("delay", "score", "ticks", "decisions", "choices", "unforced_stops"),
+)
+"""The stored figures of an episode that its log determines. A new figure of the engine's does not join them."""
+UNREPEATABLE = (
+    "the router played an episode differently the second time, so it keeps state between episodes, "
+    "reads the clock, or has random numbers that are not seeded from its briefing"
+)
 
 
 class TrainingFacts(Document):
@@ -25,12 +31,20 @@ class TrainingFacts(Document):
 
 
 class RouterFacts(Document):
+    """`digest` is a hash of the router's own code, and of the files that it read or that its settings name."""
+
     name: Name
     target: Text
     settings: dict[str, JsonValue]
     track: Literal["local", "global"]
     observer: Name
     training: TrainingFacts | None
+    digest: Hash | None = None
+
+    @property
+    def short_target(self) -> str:
+        """The same for `a/b.py:c`, `b:c` and `b.c`."""
+        return re.split(r"[/\\]", self.target)[-1].replace(".py:", ".").replace(":", ".")
 
 
 class SuiteFacts(Document):
@@ -45,12 +59,13 @@ class SuiteFacts(Document):
     departures: Departures
     shipped: bool
     shipped_recipe: bool
+    split: Split = "test"
     fresh_seed: Count | None
     notes: list[str]
 
 
 class Provenance(Document):
-    """`code` is a hash of the sources of the engine and the shipped routers."""
+    """`code` is a hash of SwitchFL's sources and shipped weights. `rules` are those that the suite names."""
 
     rules: Count
     code: Hash
@@ -126,12 +141,17 @@ class Summary(Means):
 
 
 class Result(Document):
-    """`fingerprint` names the run: its episodes, router and seed. `log_hash` covers `decisions.zip`."""
+    """`fingerprint` names the run: its episodes, router and seed. `log_hash` covers `decisions.zip`.
 
-    format_version: Literal[1] = 1
+    `repeatable` says that the episodes that were played a second time, as a check, came out the same.
+    Format 1 holds bootstrap intervals, which are too narrow; `StoredResult.summary` has the right ones.
+    """
+
+    format_version: Literal[1, 2] = 2
     suite: SuiteFacts
     router: RouterFacts
     seed: Count
+    repeatable: bool = True
     provenance: Provenance
     fingerprint: Hash
     log_hash: Hash

@@ -52,6 +52,8 @@ def ranked(rows: Iterable[tuple[Summary, _Row]]) -> list[tuple[int, _Row]]:
 def _suite_label(suite: SuiteFacts) -> str:
     if suite.fresh_seed is not None:
         return f"{suite.name} v{suite.version}, fresh seed {suite.fresh_seed}"
+    if suite.split != "test":
+        return f"{suite.name} v{suite.version}, {suite.split}"
     return f"{suite.name} v{suite.version}" if suite.shipped else f"{suite.name} ({suite.hash:.8})"
 
 
@@ -59,7 +61,7 @@ def ranked_by_suite(results: Iterable[StoredResult]) -> list[tuple[int, StoredRe
     """Only results on the very same episodes are ranked against each other."""
     groups = defaultdict(list)
     for stored in results:
-        summary = stored.result.summary
+        summary = stored.summary
         groups[stored.result.suite.hash, *summary.tasks].append((summary, stored))
     return [row for group in groups.values() for row in ranked(group)]
 
@@ -71,10 +73,11 @@ def text_table(rows: Sequence[Sequence[Any]], headings: Sequence[str], text_colu
 
 def results_table(results: Iterable[StoredResult]) -> str:
     shown, rows = ("delivered", "delivered_iqm", "score", "on_time", "deadlocked"), []
-    ranking = [(rank, stored.result) for rank, stored in ranked_by_suite(results)]
-    seeds_differ = len({result.seed for _, result in ranking}) > 1
-    for rank, result in ranking:
-        name, summary = result.router.name + f" seed={result.seed}" * seeds_differ, result.summary
+    ranking = ranked_by_suite(results)
+    seeds_differ = len({stored.result.seed for _, stored in ranking}) > 1
+    for rank, stored in ranking:
+        result, summary = stored.result, stored.summary
+        name = result.router.name + f" seed={result.seed}" * seeds_differ
         episodes = f"{summary.episodes}" + f" ({summary.failed} failed)" * bool(summary.failed)
         figures = [cell(summary, figure) for figure in shown]
         time = f"{summary.time_per_decision * 1e6:.2f}"
@@ -89,14 +92,14 @@ def tasks_table(summary: Summary) -> str:
     return text_table(rows, ["Task", *(HEADINGS[name] for name in shown)])
 
 
-def csv_row(rank: int, result: Result) -> dict[str, Any]:
-    suite, summary = result.suite, result.summary
+def csv_row(rank: int, result: Result, summary: Summary) -> dict[str, Any]:
+    suite = result.suite
     row: dict[str, Any] = {"suite": suite.name, "suite_version": suite.version, "fresh_seed": suite.fresh_seed}
     row |= {"rank": rank, "router": result.router.name, "track": result.router.track, "seed": result.seed}
     for name in (*Means.model_fields, "delivered_iqm", "score_iqm"):
         low, high = summary.intervals.get(name, (None, None))
         row |= {name: getattr(summary, name), f"{name}_low": low, f"{name}_high": high}
-    return row | summary.model_dump(include={"episodes", "failed", "time_per_decision"})
+    return row | summary.model_dump(include={"episodes", "failed", "time_per_decision"}) | {"split": suite.split}
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:

@@ -16,10 +16,12 @@ from ..progress import progress_bar
 from ..routers.interface import OBSERVERS
 from ..suites import FrozenSuite
 from ..suites.frozen import EpisodeKey
+from .bootstrap import bootstrap_intervals
 from .folder import StoredResult, log_name
+from .intervals import DIGITS
 from .provenance import library_versions
 from .replay import BadLog, replay
-from .schema import REPLAYABLE, EpisodeRecord, Result
+from .schema import REPLAYABLE, EpisodeRecord
 from .statistics import summarise
 
 # Another SciPy or NumPy may resample differently. This is several times that noise, as a share of the width.
@@ -44,7 +46,7 @@ def verify_result(stored: StoredResult, whole_suite: bool = False) -> None:
             except BadLog as error:
                 raise UserError(f"episode {number} ({record.label}): {error}") from None
             bar.update()
-    _check_summary(result)
+    _check_summary(stored)
 
 
 def referee_result(stored: StoredResult, sample: int | None = None, workers: int | None = None) -> int:
@@ -112,8 +114,11 @@ def _check_figures(record: EpisodeRecord, scenario: Scenario, departures: str, c
             raise BadLog(f"its {name} is given as {getattr(record, name)}, but {source} {getattr(true, name)}")
 
 
-def _check_summary(result: Result) -> None:
-    summary = summarise(result.episodes)
+def _check_summary(stored: StoredResult) -> None:
+    result = stored.result
+    summary = summarise(result.episodes, stored.twins)
+    if is_bootstrapped := result.format_version == 1:
+        summary = summary.model_copy(update={"intervals": bootstrap_intervals(result.episodes)})
     claimed, true = dict(_flattened(result.summary.model_dump())), dict(_flattened(summary.model_dump()))
     if odd := claimed.keys() ^ true.keys():
         raise UserError(f"the summary {'lacks' if min(odd) in true else 'has a stray'} {'.'.join(min(odd)):.200}")
@@ -122,7 +127,9 @@ def _check_summary(result: Result) -> None:
     )
     for path, value in true.items():
         slack = 0.0
-        if path[0] == "intervals" and not same_resampling:
+        if path[0] == "intervals" and not is_bootstrapped:
+            slack = 1.5 * 10**-DIGITS
+        elif path[0] == "intervals" and not same_resampling:
             low, high = summary.intervals[path[1]]
             slack = _RESAMPLING_NOISE * (high - low)
         if not _close(claimed[path], value, slack):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import inspect
 import os
 import sys
@@ -17,8 +16,8 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import NO_HOLD, Hold, as_hold
 
 from ..cli import UserError
-from ..documents import no_such, validated
-from ..own_code import is_own, locate
+from ..documents import no_such, user_path, validated, with_texts
+from ..own_code import is_own, locate, own_sources
 from ..results.schema import RouterFacts, TrainingFacts
 from .interface import Briefing, named_observer, observer_of, track_and_observer
 
@@ -26,18 +25,25 @@ DEFAULT_BATCH_SIZE = 25
 
 
 class LoadedRouter:
-    """`config` holds `_target_`, which is `module.name` or `path/to/file.py:name`, and the settings."""
+    """`config` holds `_target_`, which is `module.name` or `path/to/file.py:name`, and the settings.
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    With `working_folder`, the process moves there. The config's paths still mean what they meant before.
+    """
+
+    def __init__(self, config: Mapping[str, Any], working_folder: Path | None = None) -> None:
         self._target_name = str(config.get("_target_", ""))
         # A function needs no `_partial_` here, but Hydra's users will write it.
         self._settings = {key: value for key, value in config.items() if key not in ("_target_", "_partial_")}
         modules_before = set(sys.modules)
         self._target, module = locate(self._target_name)
+        self._given, self.named_files = self._settings, _named_files(self._settings)
+        if working_folder:
+            self._settings = with_texts(self._settings, lambda text: _absolute(text) or text)
+            os.chdir(working_folder)
         self._is_factory = _makes_routers(self._target, self._settings)
         self._hold = self._hold_setting()
-        self._router, self._used = self._make(), False
-        self._modules = set(sys.modules) - modules_before | {module}
+        self._router, self.was_remade = self._make(), False
+        self.sources = own_sources(module, *filter(_is_own_module, set(sys.modules) - modules_before))
         router = self._router
         self.observer = named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(router)
         batch_size = getattr(router, "batch_size", DEFAULT_BATCH_SIZE) if hasattr(router, "batch") else 1
@@ -82,27 +88,16 @@ class LoadedRouter:
             for briefing in briefings:
                 player = router.begin(briefing)
             router = router if player is None else player
-        elif self._used and not (isinstance(router, CompiledRouter) or is_jitted(router)):
+        elif not (isinstance(router, CompiledRouter) or is_jitted(router)):
             router = self._router = self._make()
-        self._used = True
+            self.was_remade = True
         return self._seatable(router)
 
     def facts(self, name: str) -> RouterFacts:
         track, observer = track_and_observer(self.observer)
-        fields: dict[str, Any] = {"name": name, "target": self._target_name, "settings": self._settings}
+        fields: dict[str, Any] = {"name": name, "target": self._target_name, "settings": self._given}
         fields |= {"track": track, "observer": observer, "training": _training(self._router)}
         return validated(RouterFacts, fields, "the router")
-
-    def digest(self) -> str:
-        """A hash of the user's own modules and of the files that the settings name, to tell an edited router."""
-        modules = filter(inspect.ismodule, map(sys.modules.get, self._modules))
-        own = filter(is_own, {vars(module).get("__file__") or "" for module in modules})
-        named = [value for value in self._settings.values() if isinstance(value, str)]
-        digest = hashlib.sha256()
-        for path in filter(os.path.isfile, sorted([*own, *named])):  # pathlib's test raises on long text
-            with Path(path).open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
 
     def _make(self) -> Any:
         target, settings = self._target, dict(self._settings)
@@ -119,6 +114,23 @@ class LoadedRouter:
         if not (isinstance(router, CompiledRouter) or callable(router) or {"batch", "begin"} & set(dir(router))):
             raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
         return router
+
+
+def _is_own_module(name: str) -> bool:
+    module = sys.modules.get(name)
+    return inspect.ismodule(module) and is_own(vars(module).get("__file__") or "")
+
+
+def _absolute(text: str) -> str | None:
+    """The path that a setting names, if it names one."""
+    path = user_path(text).absolute()
+    return str(path) if text and os.path.exists(path) else None  # noqa: PTH110  # pathlib raises on long text
+
+
+def _named_files(settings: dict[str, Any]) -> list[Path]:
+    texts: list[str] = []
+    with_texts(settings, texts.append)
+    return [path for path in map(Path, filter(None, map(_absolute, texts))) if path.is_file()]
 
 
 def _arguments(target: Any) -> list[str]:

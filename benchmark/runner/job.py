@@ -13,10 +13,12 @@ from switchfl import ScenarioError
 
 from ..cli import UserError
 from ..documents import MAX_NAME, validated
+from ..hydra_app import optimises, swept_options
 from ..overrides import OWN
 from .run import RunSettings, run
 
 _NOT_IN_FOLDER_NAMES = ("suite", "router", "launcher", "out", "workers", "timeout", "overwrite")
+_CHOICES_OF_ROUTER = {"router._target_", "router.checkpoint"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ def run_job(config: DictConfig) -> Report:
     hydra = HydraConfig.get()
     fields: dict = OmegaConf.to_container(config, resolve=True)  # type: ignore[assignment]
     OmegaConf.to_container(config.suite, throw_on_missing=True)
-    settings = validated(RunSettings, fields | {"out": OmegaConf.select(config, "out")}, "the command line")
+    fields |= {"out": OmegaConf.select(config, "out"), "split": _split(config)}
+    settings = validated(RunSettings, fields, "the command line")
     overrides = [override.lstrip("+") for override in hydra.overrides.task]
     suite, router = (hydra.runtime.choices[group].removeprefix(OWN) for group in ("suite", "router"))
     label = _folder_name(
@@ -46,12 +49,22 @@ def run_job(config: DictConfig) -> Report:
     if sweeping and settings.out:
         settings = settings.model_copy(update={"out": settings.out / label})
     try:
-        folder, result = run(settings, name, label)
+        folder, result = run(settings, name, label, Path(hydra.runtime.output_dir) if hydra.job.chdir else None)
     except (UserError, ScenarioError, OSError) as error:
-        if not sweeping:
+        if not sweeping or optimises():
             raise
         return Report(error=f"{label}: {error}")  # the other jobs go on
     return Report(folder, result.summary.delivered)
+
+
+def _split(config: DictConfig) -> str:
+    """A sweep over a router's settings tunes it, so by default it keeps off the test scenarios."""
+    if config.fresh_seed is not None or "path" in config.suite:
+        return config.split or "test"  # these have no other split
+    if optimises() and config.split == "test":
+        raise UserError("a sweeper that optimises would tune on the test scenarios; leave split=test out")
+    settings = {key for key in swept_options() if key.startswith("router.")} - _CHOICES_OF_ROUTER
+    return config.split or ("validation" if settings or optimises() else "test")
 
 
 def _router_name(choice: str, overrides: list[str]) -> str:

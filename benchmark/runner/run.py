@@ -12,12 +12,15 @@ from pydantic import Field, JsonValue, field_validator
 from switchfl.threads import thread_count
 
 from ..documents import Document, UserPath
+from ..own_code import joint_digest
 from ..progress import progress_bar
 from ..results.provenance import provenance
 from ..results.schema import Count, EpisodeRecord, Result, SuiteFacts
 from ..results.statistics import summarise
 from ..suites import load_any_suite, shipped_suites
 from ..suites.frozen import EpisodeKey
+from ..suites.task import Split
+from .reuse import is_repeatable, reuse_finished, why_stale
 from .run_folder import RunFolder
 from .workers import Assignment, Workers
 
@@ -31,6 +34,7 @@ class RunSettings(Document):
     router: dict[str, JsonValue]
     out: UserPath | None = None
     tasks: list[str] | None = None
+    split: Split = "test"
     fresh_seed: Count | None = None
     seed: Count = 0
     workers: int | None = Field(None, ge=1)
@@ -40,26 +44,30 @@ class RunSettings(Document):
     @field_validator("tasks", mode="before")
     @classmethod
     def _one_task_is_a_list(cls, tasks: object) -> object:
-        return [tasks] if isinstance(tasks, str | int) else tasks
+        return [tasks] if isinstance(tasks, str | int | float) else tasks
 
 
-def run(settings: RunSettings, router_name: str, label: str) -> tuple[Path, Result]:
+def run(settings: RunSettings, router_name: str, label: str, working_folder: Path | None = None) -> tuple[Path, Result]:
     """Play, or resume, and return the folder and the result. `label` names the folder if `out` does not."""
     whole_suite = load_any_suite(settings.suite)
     suite = whole_suite.select(settings.tasks)
-    frozen = suite.freeze(settings.workers, settings.fresh_seed)
-    keys = suite.episodes_in(frozen)
-    assignment = Assignment(router_name, settings.router, suite, frozen, keys, settings.seed, settings.timeout)
+    frozen = suite.freeze(settings.workers, settings.fresh_seed, settings.split)
+    keys, made_with = suite.episodes_in(frozen), provenance(suite.rules)
+    assignment = Assignment(
+        router_name, settings.router, suite, frozen, keys, settings.seed, settings.timeout, working_folder
+    )
     with Workers(assignment) as workers:
-        router, digest, _ = workers.introduction
-        tasks = [key.task for key in keys]
-        identity = [frozen.hash, tasks, router.model_dump(), digest, provenance().code, settings.seed]
-        fingerprint = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+        router, digest, batch_size, _ = workers.introduction
+        identity = [frozen.hash, [key.task for key in keys], router.model_dump(), digest, settings.seed]
+        identity.append(made_with.model_dump(exclude={"hardware"}))
+        fingerprint, batches = hashlib.sha256(json.dumps(identity).encode()).hexdigest(), _batches(keys, batch_size)
         with RunFolder.claim(settings.out, label, fingerprint) as folder:
-            if not settings.overwrite and (result := folder.finished()):
+            stored = None if settings.overwrite else folder.finished()
+            if stored and reuse_finished(stored, folder, batches, workers):
                 _tell(f"{folder.path} already holds this run's result; overwrite=true plays it again.")
-                return folder.path, result
-            records = _play(workers, keys, folder, settings.workers, f"{router_name} on {suite.name}")
+                return folder.path, stored.result
+            records = _resume(folder, batches, workers)
+            episodes = _play(workers, batches, records, folder, settings.workers, f"{router_name} on {suite.name}")
             result = Result(
                 suite=SuiteFacts(
                     name=suite.name,
@@ -68,38 +76,55 @@ def run(settings: RunSettings, router_name: str, label: str) -> tuple[Path, Resu
                     departures=suite.departures,
                     shipped=frozen.shipped,
                     shipped_recipe=whole_suite in shipped_suites().values(),
+                    split=settings.split,
                     fresh_seed=settings.fresh_seed,
                     notes=frozen.manifest.notes,
                 ),
-                router=router,
+                router=router.model_copy(update={"digest": joint_digest([digest, *workers.inputs.digests.values()])}),
                 seed=settings.seed,
-                provenance=provenance(),
+                repeatable=is_repeatable(dict(enumerate(episodes)), folder.log, batches, workers),
+                provenance=made_with,
                 fingerprint=fingerprint,
-                summary=summarise(records),
+                summary=summarise(episodes, frozen.twins(keys)),
                 log_hash=folder.write_logs(len(keys), frozen),
-                episodes=records,
+                episodes=episodes,
             )
             folder.finish(result)
     return folder.path, result
 
 
+def _resume(folder: RunFolder, batches: list[list[int]], workers: Workers) -> dict[int, EpisodeRecord]:
+    kept = folder.unfinished()
+    if kept and (cause := why_stale(kept, folder.log, folder.inputs(finished=False), batches, workers)):
+        _tell(f"Starting {folder.path} again, as {cause}.")
+        kept = {}
+    if kept:
+        _tell(f"Resuming {folder.path}: {len(kept)} of {sum(map(len, batches))} episodes are done.")
+    else:
+        folder.discard_unfinished()
+    return kept
+
+
 def _play(
-    workers: Workers, keys: list[EpisodeKey], folder: RunFolder, count: int | None, description: str
+    workers: Workers,
+    batches: list[list[int]],
+    records: dict[int, EpisodeRecord],
+    folder: RunFolder,
+    count: int | None,
+    description: str,
 ) -> list[EpisodeRecord]:
-    records, failures = folder.resume(), 0
-    if records:
-        _tell(f"Resuming {folder.path}: {len(records)} of {len(keys)} episodes are done.")
-    batches = _batches(keys, workers.introduction.batch_size)
+    """Play the episodes that `records` lacks."""
+    episodes, failures = sum(map(len, batches)), 0
     # Suites end with their largest tasks. Playing those first lets the workers finish together.
     jobs = [batch for batch in reversed(batches) if not records.keys() >= set(batch)]
-    with progress_bar(description, len(keys), "episode", len(records)) as bar:
+    with progress_bar(description, episodes, "episode", len(records)) as bar:
         for number, played in workers.play(jobs, thread_count(count, len(jobs))):
-            folder.keep(number, played)
+            folder.keep(number, played, workers.inputs.digests)
             bar.update(number not in records)
             records[number] = record = played.record
             if record.failure and (failures := failures + 1) <= _FAILURES_SHOWN:
                 bar.write(f"Episode {number} ({record.label}) failed: {record.failure}", sys.stderr)
-    return [records[number] for number in range(len(keys))]
+    return [records[number] for number in range(episodes)]
 
 
 def _batches(keys: list[EpisodeKey], size: int) -> list[list[int]]:

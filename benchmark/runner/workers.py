@@ -13,14 +13,18 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ..cli import UserError
+from ..own_code import file_digest, joint_digest
 from ..results.schema import EpisodeRecord, RouterFacts
 from ..routers.loading import LoadedRouter
 from ..suites import AnySuite, FrozenSuite
 from ..suites.frozen import EpisodeKey
 from .episodes import Played, describe, play
+from .inputs import Inputs, Reading, Watch
+from .randomness import seed_process
 from .warm_up import warm_up_engine, warm_up_router
 
 LOADING_SECONDS = 600
@@ -39,14 +43,16 @@ class Assignment:
     episodes: list[EpisodeKey]
     seed: int
     timeout: float
+    working_folder: Path | None = None
 
 
 class Introduction(NamedTuple):
-    """What a worker says once it has loaded the router."""
+    """What a worker says once it has loaded the router. `digest` covers its code and the files read so far."""
 
     facts: RouterFacts
     digest: str
     batch_size: int
+    readings: list[Reading]
 
 
 class _Worker:
@@ -73,11 +79,12 @@ class _Worker:
 
 
 class Workers:
-    """Entering starts one worker, and gives its `introduction`."""
+    """Entering starts one worker, and gives its `introduction`. `inputs` has the files that the routers have read."""
 
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
         self._workers: list[_Worker] = []
+        self.inputs = Inputs(time.time_ns())
 
     def __enter__(self) -> Self:
         warm_up_engine()
@@ -119,6 +126,7 @@ class Workers:
         answer, worker.job = worker.answer(LOADING_SECONDS + self._assignment.timeout), []
         if not isinstance(answer, Introduction):
             raise UserError(f"{self._assignment.router_name} cannot run: {answer}")
+        self.inputs.add(answer.readings)
         return answer
 
     def _collect(self, worker: _Worker, job: list[int]) -> list[Played]:
@@ -126,7 +134,9 @@ class Workers:
         if isinstance(answer, UserError):
             raise answer
         if not isinstance(answer, str):
-            return answer
+            played, readings = answer
+            self.inputs.add(readings)
+            return played
         worker.stop()
         self._workers.remove(worker)
         keys, frozen = [self._assignment.episodes[number] for number in job], self._assignment.frozen
@@ -134,18 +144,20 @@ class Workers:
 
 
 def _serve(pipe: Connection, assignment: Assignment) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops us
+    _leave_signals_to_parent()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # One thread each: the workers fill the cores, and sums come out the same for any number of them.
     os.environ["OMP_NUM_THREADS"] = "1"
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
     try:
-        router = LoadedRouter(assignment.router_config)
+        seed_process(assignment.seed % 2**32)  # so that every worker makes the same router
+        watch = Watch()
+        router = LoadedRouter(assignment.router_config, assignment.working_folder)
         router.check_suite(assignment.suite)
         warm_up_engine()
         warm_up_router(router)
-        pipe.send(Introduction(router.facts(assignment.router_name), router.digest(), router.batch_size))
+        pipe.send(_introduction(router, assignment.router_name, watch))
     except BaseException as error:
         pipe.send(describe(error))
         return
@@ -158,7 +170,26 @@ def _serve(pipe: Connection, assignment: Assignment) -> None:
             pipe.send(error)
             return
         sys.stdout.flush()  # a router's prints, which a killed worker would lose
-        pipe.send(played)
+        for path in router.named_files if router.was_remade else ():
+            watch.note(path)  # it may have been read again, and not through Python
+        pipe.send((played, watch.take()))
+
+
+def _introduction(router: LoadedRouter, name: str, watch: Watch) -> Introduction:
+    for source in router.sources:
+        watch.note(source)
+    readings = watch.take()
+    with watch.paused():  # a named file may be the router's own log, which is bound to change
+        digest = joint_digest([*(reading.digest for reading in readings), *map(file_digest, router.named_files)])
+    return Introduction(router.facts(name), digest, router.batch_size, readings)
+
+
+def _leave_signals_to_parent() -> None:
+    """A fork inherits handlers such as submitit's, which would requeue the job once for each worker."""
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops us
 
 
 def _die_with_parent() -> None:

@@ -47,7 +47,7 @@ def measure(seed: int) -> Iterator[Row]:
 
         stored = open_result(folder / "classic")
         for number in range(_ENTRIES):
-            submit(stored, Metadata.model_validate({"name": f"entry-{number}"}), folder / "board")
+            submit([stored], Metadata.model_validate({"name": f"entry-{number}"}), folder / "board")
         yield _took("leaderboard", f"{_ENTRIES} entries", seconds(lambda: switchfl("leaderboard", "board")))
         yield _took("verify", f"{_ENTRIES} entries", seconds(lambda: switchfl("verify", "board")))
 

@@ -2,7 +2,7 @@
 
 import gc
 import multiprocessing
-import resource
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -20,17 +20,23 @@ from ..suites.generation import generate
 from .measuring import Row, case
 
 _Value = TypeVar("_Value")
+# On Unix, a spawned process would inherit this one's peak memory.
+_START_METHOD = "spawn" if sys.platform == "win32" else "forkserver"
 
 
 def measure(seed: int) -> Iterator[Row]:
     for job in (partial(_large_map, times=1), partial(_large_map, times=10), _many_episodes, _many_maps):
-        # A spawned process would inherit this one's peak.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        with ProcessPoolExecutor(1, multiprocessing.get_context(_START_METHOD)) as pool:
             yield from pool.submit(job, seed).result()
 
 
-def _peak_megabytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+def _peak_megabytes() -> str:
+    if sys.platform == "win32":
+        return "unknown"  # Python has no call for it there
+    import resource
+
+    # macOS counts bytes, and other systems kilobytes.
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (2**20 if sys.platform == 'darwin' else 2**10):,}"
 
 
 def _cpu_seconds(job: Callable[[], _Value]) -> tuple[_Value, float]:
@@ -54,7 +60,7 @@ def _large_map(seed: int, times: int) -> list[Row]:
         rollout(case("small", seed).scenarios, router, threads=1)
 
     def note(path: str, taken: float, count: int, unit: str) -> None:
-        figure = f"{taken:.3f} s, {count:,} {unit} at {taken / count * 1e9:,.0f} ns, {_peak_megabytes():,} MB"
+        figure = f"{taken:.3f} s, {count:,} {unit} at {taken / count * 1e9:,.0f} ns, {_peak_megabytes()} MB"
         rows.append(Row(path, f"{side}x{side}, {task.trains:,} trains", figure))
 
     setup, taken = _cpu_seconds(lambda: scenario.setup)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..cli import UserError
-from ..documents import no_such, read_yaml, user_path, validated
+from ..documents import no_such, user_path, validated
+from ..yaml_files import read_yaml
 from .files import FileSuite
 from .frozen import SHIPPED_FOLDER
 from .suite import Suite
@@ -38,9 +39,9 @@ def frozen_file(suite: Suite) -> Path:
     return SHIPPED_FOLDER / f"{suite.name}-v{suite.version}.zip"
 
 
-def _read_suite_file(path: Path) -> dict[str, Any]:
+def read_suite_file(path: Path) -> dict[str, Any]:
     """A user's suite. It is named after its file by default, and a `path` in it is relative to it."""
-    fields = {"name": path.stem} | read_yaml(path)
+    fields = {"name": path.stem} | read_yaml(path, texts=("name", "description", "path", "hash"))
     if isinstance(fields.get("path"), str):
         fields["path"] = str(path.parent / user_path(fields["path"]))
     return fields
@@ -52,7 +53,7 @@ def load_any_suite(source: str | os.PathLike[str] | Mapping[str, Any]) -> AnySui
     if isinstance(source, Mapping):
         fields, label = _plain(source), "suite"
     elif Path(source).suffix.lower() in (".yaml", ".yml"):
-        fields, label = _read_suite_file(user_path(source)), str(source)
+        fields, label = read_suite_file(user_path(source)), str(source)
     else:
         raise no_such("suite", str(source), [*shipped_suites(), "or give a YAML file"])
     if "path" in fields:

@@ -1,28 +1,31 @@
 """A suite of the user's own scenario files, with one task for each."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, PrivateAttr
 
 from switchfl import Scenario, ScenarioError
 
 from ..cli import UserError
-from ..documents import MAX_NAME, Document, Name, UserPath, no_such, one_line
+from ..documents import MAX_NAME, Name, UserPath, no_such, one_line
 from ..progress import progress_bar
-from .frozen import Departures, EpisodeKey, FrozenSuite
+from .frozen import EpisodeKey, FrozenSuite
+from .heading import Heading
+from .task import Split
 
 
-class FileSuite(Document):
-    """The file at `path`, or all files in and below that folder. It has no training split."""
+class FileSuite(Heading):
+    """The file at `path`, or all files in and below that folder. It has no training split.
 
-    format_version: Literal[1] = 1
+    What a file lacks is drawn from `seed` and that file's content.
+    """
+
     name: Name = "files"
-    version: int = Field(1, ge=1)
-    description: str = ""
-    departures: Departures = "automatic"
+    seed: int = Field(0, ge=0)
     path: UserPath
     _chosen: set[str] | None = PrivateAttr(None)
 
@@ -48,10 +51,11 @@ class FileSuite(Document):
     def episodes_in(self, frozen: FrozenSuite) -> list[EpisodeKey]:
         return frozen.manifest.episodes
 
-    def freeze(self, workers: int | None = None, fresh_seed: int | None = None) -> FrozenSuite:
+    def freeze(self, workers: int | None = None, fresh_seed: int | None = None, split: Split = "test") -> FrozenSuite:
         """Read the files. One that is refused is left out, and the notes say why."""
-        if fresh_seed is not None:
-            raise UserError("fresh_seed needs a generated suite; files have no recipe to draw new scenarios from")
+        if fresh_seed is not None or split != "test":
+            option = "fresh_seed" if split == "test" else f"split={split}"
+            raise UserError(f"{option} needs a generated suite; files have no recipe to draw new scenarios from")
         notes: list[str] = []
         return FrozenSuite.of(self.departures, self._read(notes), notes)
 
@@ -62,7 +66,7 @@ class FileSuite(Document):
                 try:
                     if len(name) > MAX_NAME or _readable(name) != name:
                         raise ScenarioError(f"a task's name must be at most {MAX_NAME} printable characters")
-                    scenario = Scenario.load(file)
+                    scenario = self._load(file)
                 except (ScenarioError, OSError) as error:
                     refusals.append(_readable(f"{name}: refused: {one_line(str(error).removeprefix(f'{file}: '))}"))
                 else:
@@ -74,6 +78,14 @@ class FileSuite(Document):
                 refusals[0] if len(files) == 1 else f"{self.path} holds no scenario. " + "".join(refusals[:1])
             )
         notes += refusals
+
+    def _load(self, file: Path) -> Scenario:
+        scenario = Scenario.load(file)
+        if not scenario.notes:  # nothing was drawn
+            return scenario
+        # By what the file says and not by its bytes, which its format and line ends change.
+        digest = hashlib.sha256(f"{self.seed} {scenario.content_hash}".encode()).digest()
+        return Scenario.load(file, int.from_bytes(digest[:4]))
 
 
 def _readable(text: str) -> str:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -48,6 +49,7 @@ class FrozenSuite:
     def __init__(self, content: bytes, source: object, shipped: bool = False) -> None:
         self.archive, self.shipped = Archive(content, source), shipped
         self.manifest = parse_json(Manifest, self.archive.read(_MANIFEST, MAX_UNPACKED_BYTES), source)
+        self._parts: dict[str, tuple[bytes, bytes]] = {}
 
     @classmethod
     def read(cls, path: Path) -> "FrozenSuite":
@@ -84,3 +86,32 @@ class FrozenSuite:
         if scenario.content_hash != key.scenario:
             raise UserError(f"{self.archive.source}: the scenario of {key.label} does not have its hash")
         return scenario.with_departures(self.manifest.departures)
+
+    def twins(self, keys: Sequence[EpisodeKey]) -> list[int]:
+        """A label for each episode, which is equal for those of different tasks that one draw gave.
+
+        They have the same timetable, or the same map at the same index.
+        """
+        sizes = Counter(key.task for key in keys)
+        if len(sizes) == 1:
+            return list(range(len(keys)))
+        labels: list[int] = []
+        known: dict[Hashable, int] = {}
+        repeats: Counter[Hashable] = Counter()
+        for number, key in enumerate(keys):
+            grid, timetable = self._grid_and_timetable(key)
+            repeats[key.task, timetable] += 1  # within a task, equal timetables are chance
+            marks: list[Hashable] = [(timetable, repeats[key.task, timetable])]
+            marks += [(grid, key.index)] * (sizes[key.task] > 1)
+            labels.append(next((known[mark] for mark in marks if mark in known), number))
+            for mark in marks:
+                known.setdefault(mark, labels[-1])
+        return labels
+
+    def _grid_and_timetable(self, key: EpisodeKey) -> tuple[bytes, bytes]:
+        """A hash of each."""
+        if key.scenario not in self._parts:
+            scenario = self.scenario(key)
+            grid = hashlib.sha256(scenario.grid.tobytes()).digest()
+            self._parts[key.scenario] = grid, hashlib.sha256(grid + repr(scenario.trains).encode()).digest()
+        return self._parts[key.scenario]

@@ -3,40 +3,53 @@
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
 from switchfl import Scenario
 
 from ..cli import UserError
-from ..documents import Document, Hash, Name, no_such
-from .frozen import Departures, EpisodeKey, FrozenSuite
+from ..documents import Hash, Name, no_such
+from .frozen import SHIPPED_FOLDER, EpisodeKey, FrozenSuite
 from .generation import generate
+from .heading import Heading
+from .splits import MOST_TRAINS_THAT_COINCIDE, draw_split
 from .task import MAX_EPISODES, Split, Task
 
 _read_shipped = functools.cache(FrozenSuite.read)
 
 
-class Suite(Document):
+@functools.cache
+def _shipped_hashes() -> frozenset[str]:
+    suites = map(_read_shipped, SHIPPED_FOLDER.glob("*.zip"))
+    return frozenset(key.scenario for frozen in suites for key in frozen.manifest.episodes)
+
+
+@functools.lru_cache(maxsize=64)
+def _test_hashes(task: Task, workers: int | None) -> frozenset[str]:
+    orders = [(task, task.seeds("test", index)) for index in range(task.episodes)]
+    return frozenset(scenario.content_hash for scenario in generate(orders, workers))
+
+
+class Suite(Heading):
     """Named tasks under one departure setting. In YAML, `common` holds the fields that all tasks share."""
 
-    format_version: Literal[1] = 1
-    name: Name
-    version: int = Field(1, ge=1)
-    description: str = ""
-    departures: Departures = "automatic"
     hash: Hash | None = None
     common: dict[str, Any] = Field(default_factory=dict, exclude=True)
     tasks: dict[Name, Task] = Field(min_length=1)
     _shipped_file: Path | None = PrivateAttr(None)
+    _unselected: tuple[Task, ...] = PrivateAttr(())
 
     @model_validator(mode="before")
     @classmethod
     def _share_common_fields(cls, fields: Any) -> Any:
         match fields:
             case {"common": dict(common), "tasks": dict(tasks)}:
-                own = {name: common | task if isinstance(task, dict) else task for name, task in tasks.items()}
+                own = {
+                    name: common | (task or {}) if isinstance(task, dict | None) else task
+                    for name, task in tasks.items()
+                }
                 return fields | {"common": {}, "tasks": own}
         return fields
 
@@ -59,7 +72,9 @@ class Suite(Document):
         if not chosen:
             raise UserError(f"no task is selected; choose from {', '.join(self.tasks)}")
         update = {"tasks": {name: task for name, task in self.tasks.items() if name in chosen}, "hash": None}
-        return self.model_copy(update=update)
+        selection = self.model_copy(update=update)
+        selection._unselected += tuple(task for name, task in self.tasks.items() if name not in chosen)
+        return selection
 
     def training_scenarios(self, task: str, indices: Sequence[int], workers: int | None = None) -> list[Scenario]:
         """Scenarios to learn from. Unless the task's map is fixed, `timetables_per_map` in a row share a map."""
@@ -78,8 +93,17 @@ class Suite(Document):
     def episodes_in(self, frozen: FrozenSuite) -> list[EpisodeKey]:
         return [key for key in frozen.manifest.episodes if key.task in self.tasks]
 
-    def freeze(self, workers: int | None = None, fresh_seed: int | None = None) -> FrozenSuite:
-        """The test split: as shipped if this suite is, and generated otherwise."""
+    def freeze(self, workers: int | None = None, fresh_seed: int | None = None, split: Split = "test") -> FrozenSuite:
+        """The first `episodes` of each task in a split. Only a shipped suite's test split is not generated."""
+        if split != "test":
+            if fresh_seed is not None:
+                raise UserError(f"fresh_seed draws a split of its own; leave it or split={split} out")
+            episodes = (
+                (name, index, scenario)
+                for name, task in self.tasks.items()
+                for index, scenario in enumerate(self._split(split, task, range(task.episodes), workers))
+            )
+            return FrozenSuite.of(self.departures, episodes, [])
         if self._shipped_file and fresh_seed is None:
             return _read_shipped(self._shipped_file)
         return self.generate(workers, fresh_seed)
@@ -95,5 +119,9 @@ class Suite(Document):
         return FrozenSuite.of(self.departures, ((*place, scenario) for place, scenario in drawn), [])
 
     def _split(self, split: Split, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
-        drawn = generate([(task, task.seeds(split, int(index))) for index in indices], workers)
-        return [scenario.with_departures(self.departures) for scenario in drawn]
+        hashes = _shipped_hashes()
+        if not self._shipped_file and task.trains <= MOST_TRAINS_THAT_COINCIDE:
+            for other in (*self.tasks.values(), *self._unselected):
+                if (other.width, other.height, other.trains) == (task.width, task.height, task.trains):
+                    hashes |= _test_hashes(other, workers)
+        return [each.with_departures(self.departures) for each in draw_split(task, split, indices, hashes, workers)]

@@ -69,13 +69,14 @@ class Task(Document):
             return [str(speed) if isinstance(speed, float) else speed for speed in speeds]
         return speeds
 
-    def seeds(self, split: Split, index: int) -> Seeds:
-        """Each split has a range of seeds to itself."""
+    def seeds(self, split: Split, index: int, redraw: int = 0) -> Seeds:
+        """Each split has a range of seeds to itself. Each `redraw` gives another timetable on the same map."""
         seeds = _SPLIT_SEEDS[split][self.first_seed :]
         if not 0 <= index < len(seeds):
             raise UserError(f"the {split} split has the scenarios 0 to {len(seeds) - 1:,}, but no {index}")
         first_on_map = index - index % self.timetables_per_map if split == "training" else index
-        return self._on_map(seeds[first_on_map], seeds[index])
+        timetable = int(np.random.SeedSequence([index, redraw]).generate_state(1)[0]) % len(seeds) if redraw else index
+        return self._on_map(seeds[first_on_map], seeds[timetable])
 
     def fresh_seeds(self, fresh_seed: int, index: int) -> Seeds:
         seeds = _SPLIT_SEEDS["fresh"]

@@ -2,6 +2,8 @@ name: flatland3
 version: 1
 description: The 15 stages of the Flatland 3 challenge's second round, with ten unseen maps each.
 departures: signalled
+rules: 1
+score: flatland
 hash: 2eb9d166038e4e8f516d8543e743d2cff57d2a8728b16203312ba2b669cce8dd
 common:
   episodes: 10

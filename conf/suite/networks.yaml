@@ -2,6 +2,8 @@ name: networks
 version: 1
 description: Four fixed maps with unseen timetables, each with and without breakdowns.
 departures: automatic
+rules: 1
+score: flatland
 hash: 0be51bb5223fd181a6861243b6e1d387c45bbb74a930700cd3bafb81b3692dc8
 common: {map_seed: 0, episodes: 50, first_seed: 1000, rails_between_cities: 2, rail_pairs_in_city: 2}
 tasks:

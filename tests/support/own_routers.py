@@ -137,6 +137,18 @@ class SamplesFromOne(Samples):
         return [rng.choice(np.flatnonzero(mask)) for mask in masks]
 
 
+class Trained:
+    """Each seed has a bias of its own between the exits."""
+
+    observer = "distance"
+
+    def __init__(self, seed):
+        self.bias, self.training_record = np.array([0, 10 * seed]), {"budget": "a minute", "seeds": [seed]}
+
+    def __call__(self, distances, mask):
+        return nearest(distances + self.bias, mask)
+
+
 class Faulty(Nearest):
     """Goes wrong at the third decision of the sixth episode that a worker plays."""
 
@@ -163,6 +175,9 @@ class Faulty(Nearest):
                 Path(os.environ["STALL"]).write_text(str(os.getpid()))
                 time.sleep(1000)
             case "stalls":
+                return nearest(distances, mask)
+            case "preempted":
+                os.kill(os.getpid(), signal.SIGUSR2)
                 return nearest(distances, mask)
             case "masked":
                 return 7

@@ -96,3 +96,8 @@ def test_the_page_in_a_browser(root, page):
     assert page.locator("#flatland3-v1 table.tasks").first.locator("tbody td").count() == 16
     assert page.locator("#flatland3-v1 svg circle").count() == 15
     assert (page.title(), requests, errors) == ("SwitchFL leaderboard", [(root / "index.html").as_uri()], [])
+
+
+def test_a_strangers_table_is_kept(tmp_path):
+    (tmp_path / "results.csv").write_text("my,own")
+    assert "left alone" in refusal("leaderboard", tmp_path)

@@ -28,7 +28,7 @@ def test_the_first_router_becomes_a_reproduced_entry():
         assert finished.code == 0, (line, finished.err)
     stored = StoredEntry(Path("leaderboard/classic/v1/careful"))
     assert stored.entry.reproduction.identical
-    assert stored.result.summary.delivered > 0
+    assert stored.summary.delivered > 0
     assert "Careful" in Path("leaderboard/README.md").read_text("utf-8")
 
 

@@ -47,7 +47,7 @@ def test_the_referee_notices_a_disagreement(entry, monkeypatch):
     [
         (lambda r: r["summary"].update(score=r["summary"]["score"] + 1e-9), "the summary's score is given as"),
         (lambda r: r["summary"]["tasks"]["demo"].update(delivered=1), "tasks.demo.delivered"),
-        (lambda r: r["summary"]["intervals"]["delivered"].__setitem__(0, 0.67), "intervals.delivered.low"),
+        (lambda r: r["summary"]["intervals"]["delivered"].__setitem__(0, 0.7), "intervals.delivered.low"),
         (lambda r: r["summary"]["intervals"].pop("score"), "lacks intervals.score"),
         (lambda r: r["episodes"][3].update(score=0.5), "episode 3 (demo #3): its score is given as 0.5"),
         (lambda r: r["episodes"][0].update(delivered=5), "its delivered is given as 5, but its log gives 6"),
@@ -62,7 +62,7 @@ def test_the_referee_notices_a_disagreement(entry, monkeypatch):
         (lambda r: r["suite"].update(shipped=False), "needs the test scenarios of a shipped suite"),
         (lambda r: r["router"].update(observer="world"), "does not belong to the local track"),
         (lambda r: r["provenance"].update(rules=99), "played under rules 99"),
-        (lambda r: r.update(format_version=2), "format_version: Input should be 1"),
+        (lambda r: r.update(format_version=3), "format_version: Input should be 1 or 2"),
     ],
 )
 def test_an_edited_result_is_rejected_with_its_cause(entry, edit, cause):
@@ -106,25 +106,15 @@ def test_damaged_missing_oversized_and_stray_files(entry):
     assert "entry.json: there is no such file" in refusal("verify")
 
 
-def test_other_library_versions_may_resample_a_little_differently(entry):
-    with edited_json(entry / "result.json") as result:
-        result["provenance"]["libraries"]["scipy"] = "0.1"
-        result["summary"]["intervals"]["delivered"][0] += 1 / 60
-    assert switchfl("verify").code == 0
-    with edited_json(entry / "result.json") as result:
-        result["summary"]["intervals"]["delivered"][0] += 0.1
-    assert "intervals.delivered" in refusal("verify")
-
-
 def test_fuzzed_logs_are_refused_or_hold_the_same_choices(entry):
     rng, log = np.random.default_rng(0), (entry / "decisions.zip").read_bytes()
-    true, refused = StoredEntry(entry).logs, 0
+    true, refused = StoredEntry(entry).runs[0].logs, 0
     for _ in range(FUZZ_ROUNDS):
         damaged = np.frombuffer(log, np.uint8).copy()
         damaged[rng.integers(len(log), size=rng.integers(1, 4))] = rng.choice([0, 255, rng.integers(256)])
         replace_log_file(entry, damaged.tobytes())
         try:
-            logs = StoredEntry(entry).logs
+            logs = StoredEntry(entry).runs[0].logs
             choices = [logs.read(name, 10**4) for name in true.names()]
         except UserError:
             refused += 1

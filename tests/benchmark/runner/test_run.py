@@ -95,7 +95,7 @@ def test_a_killed_run_resumes(tmp_path):
     assert not list(folder.glob("unfinished-*"))
 
 
-@pytest.mark.parametrize("writes_that_fit", [4, 10, 11])
+@pytest.mark.parametrize("writes_that_fit", [5, 11, 12, 13])
 def test_a_full_disk_loses_no_finished_episode(monkeypatch, writes_that_fit):
     whole, room = run("whole"), iter(range(writes_that_fit))
 
@@ -106,7 +106,8 @@ def test_a_full_disk_loses_no_finished_episode(monkeypatch, writes_that_fit):
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
         assert "No space left" in refusal("run", "out=out")
-    assert f"{min(writes_that_fit, 10)} of 10 episodes are done" in switchfl("run", "out=out").err
+    # The first write lists the router's files.
+    assert f"{min(writes_that_fit - 1, 10)} of 10 episodes are done" in switchfl("run", "out=out").err
     assert figures(open_result("out")) == figures(whole)
 
 
@@ -156,11 +157,13 @@ def test_runs_without_a_folder_get_new_ones_and_never_share(tmp_path):
     [
         ("suite=clasic", "no suite 'clasic'; choose from classic, files, flatland3, networks"),
         ("router=shortest", "shortest_path"),
-        ("rooter=hold", "no option 'rooter'; choose from out, tasks, fresh_seed"),
+        ("rooter=hold", "no option 'rooter'; choose from out, tasks, split, fresh_seed"),
         ("suite.departure=signalled", "suite.departures"),
         ("tasks=[dmeo]", "'dmeo'; choose from demo"),
         ("tasks=[]", "choose from demo"),
         ("launcher=slrum", "choose from joblib, ray, slurm"),
+        ("launcher=joblib", "applies only to a sweep; add -m"),
+        ("split=dev", "'test', 'validation' or 'training'"),
         ("workers=0", "workers: Input should be greater than or equal to 1"),
         ("router=hold,random", "add -m to sweep"),
         ("classic", "write key=value"),

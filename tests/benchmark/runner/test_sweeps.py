@@ -4,7 +4,8 @@ import shlex
 import subprocess
 
 import pytest
-from runs import COMMAND, OWN_ROUTERS, figures, run, switchfl
+import yaml
+from runs import COMMAND, OWN_ROUTERS, figures, own, run, switchfl
 
 from switchfl import Scenario
 from switchfl.utils.files import cache_dir
@@ -71,3 +72,55 @@ def test_launchers_give_the_same_results(tmp_path, launcher, library):
     results = [open_result(tmp_path / row["folder"]) for row in rows_of(tmp_path / "sweep")]
     assert list(map(figures, results)) == list(map(figures, expected))
     assert len({Scenario.load(path) for path in (tmp_path / "cache" / "scenarios").rglob("*.gz")}) == 10
+
+
+def test_optuna_maximises_on_the_validation_split_and_refuses_the_test_split(tmp_path):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = ["run", "-m", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "router=hold,shortest_path"]
+    assert "with router=shortest_path" in switchfl(*search, f"out={tmp_path}").out
+    results = [open_result(path).result for path in tmp_path.glob("*/result.json")]
+    assert [result.suite.split for result in results] == ["validation"] * 2
+    best = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())
+    assert best["best_value"] == max(result.summary.delivered for result in results) > 0
+    refused = switchfl(*search, "split=test", f"out={tmp_path}")
+    assert refused.code == 2 and "would tune on the test scenarios" in refused.err
+
+
+@pytest.mark.parametrize(("options", "split"), [([], "validation"), (["split=test"], "test")])
+def test_a_sweep_over_settings_keeps_off_the_test_split_unless_told(tmp_path, options, split):
+    assert switchfl("run", "-m", own("first_open"), "router.patience=0,1", f"out={tmp_path}", *options).code == 0
+    assert [row["split"] for row in rows_of(tmp_path)] == [split] * 2
+
+
+def test_hydras_mode_and_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "action.txt").write_text("2")
+    (tmp_path / "writer.py").write_text(
+        "def route(observation, mask, file):\n    open('trace.txt', 'w').close()\n    return int(open(file).read())"
+    )
+    options = ["router=writer.py:route", "router.file=action.txt", "seed=0,1", "out=mine"]
+    finished = switchfl("run", "hydra.mode=MULTIRUN", "hydra.job.chdir=true", *options)
+    assert finished.code == 0, finished.err
+    assert [open_result(row["folder"]).folder.parent.name for row in rows_of(tmp_path / "mine")] == ["mine"] * 2
+    assert list(tmp_path.rglob("trace.txt")) == [tmp_path / "mine" / "trace.txt"]
+    assert run("single", "hydra.job.chdir=true", "hydra.run.dir=elsewhere").result.summary.delivered > 0
+
+
+def test_a_sweep_spares_a_table_that_is_not_its_own(tmp_path):
+    (tmp_path / "results.csv").write_text("my,own")
+    assert "results-2.csv" in switchfl("run", "-m", "router=hold", f"out={tmp_path}").out
+    assert (tmp_path / "results.csv").read_text() == "my,own"
+
+
+def test_slurm_requeues_a_job_that_runs_out_of_time():
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    shown = switchfl("run", "launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher").out
+    assert yaml.safe_load(shown)["max_num_timeout"] > 0
+
+
+def test_workers_leave_submitits_signal_to_their_job(tmp_path):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    command = [*COMMAND, "run", "-m", "hydra/launcher=submitit_local", own("Faulty"), "router.fault=preempted"]
+    subprocess.run([*command, "workers=1", "out=sweep"], cwd=tmp_path, check=True)
+    assert [row["failed"] for row in rows_of(tmp_path / "sweep")] == ["0"]
+    assert not any("Caught signal" in path.read_text() for path in tmp_path.rglob("*_log.*"))

@@ -1,10 +1,13 @@
 import dataclasses
+import pickle
 
 import pytest
 import railways
 from runs import refusal, run, switchfl
+from saved_envs import current_state
 
 from switchfl_benchmark.results import open_result
+from switchfl_benchmark.suites import load_any_suite
 
 
 @pytest.fixture
@@ -49,3 +52,19 @@ def test_refusals(folder):
     assert "no such file or folder" in refusal("run", "suite=files", f"suite.path={folder / 'gone'}")
     assert "README.txt: refused" in refusal("run", "suite=files", f"suite.path={folder / 'README.txt'}")
     assert "no recipe" in refusal("run", "suite=files", f"suite.path={folder}", "fresh_seed=1")
+    assert "no recipe" in refusal("run", "suite=files", f"suite.path={folder}", "split=validation")
+
+
+def test_files_without_a_random_state_get_breakdowns_of_their_own(tmp_path):
+    state = current_state()
+    del state["np_random_state"]
+    for name, delay in (("a", 0), ("copy of a", 0), ("b", 1)):
+        (tmp_path / f"{name}.pkl").write_bytes(pickle.dumps(state | {"max_episode_steps": 200 + delay}))
+
+    def breakdowns(**fields):
+        frozen = load_any_suite({"path": tmp_path} | fields).freeze()
+        return [frozen.scenario(key).breakdowns[:3] for key in frozen.manifest.episodes]
+
+    a, b, copy = breakdowns()
+    assert a == copy != b
+    assert breakdowns(seed=0)[0] == a != breakdowns(seed=1)[0]
