@@ -2,7 +2,7 @@
 
 From the bottom up: `plan` holds the data, `bookings` the order of trains at each switch and line, and
 `windows` the signalling rules. `running` and `search` route one train. `postponing` and `repair` follow
-a delay, `improve` optimises, and `dispatch` answers the engine's decisions.
+a delay, `improve` optimises, `restarts` gets out of jams, and `dispatch` answers the engine's decisions.
 """
 
 import functools

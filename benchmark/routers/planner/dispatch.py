@@ -12,10 +12,12 @@ from .improve import improve
 from .journeys import due_tick
 from .plan import FOREVER, Entrance, Plan, Status, step_limit
 from .repair import needlessly_parked, rebuild
+from .restarts import restart_if_jammed
 from .running import leave_present_cell
 
 _FIRST_RETRY_PAUSE = 4
 _FEWEST_AFFECTED = 10
+_RESTARTS_PER_REPAIR_ITERATION = 5
 
 
 @kernel
@@ -57,6 +59,7 @@ def _begin(plan: Plan) -> None:
     survey_track(plan)
     rebuild(plan)
     improve(plan, plan.iterations)
+    restart_if_jammed(plan, _RESTARTS_PER_REPAIR_ITERATION * plan.repair_iterations)
     _schedule_retry(plan)
 
 
@@ -67,6 +70,7 @@ def _recover(plan: Plan) -> None:
     for handle in range(plan.world.train_count):
         affected += plan.journeys[handle].active and plan.journeys[handle].cost > before[handle].cost
     improve(plan, plan.repair_iterations * max(affected, _FEWEST_AFFECTED))
+    restart_if_jammed(plan, _RESTARTS_PER_REPAIR_ITERATION * plan.repair_iterations)
     plan.rebuilds += 1
     _schedule_retry(plan)
 

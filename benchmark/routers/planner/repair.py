@@ -17,23 +17,37 @@ _MOST_EVICTIONS = 6
 @kernel
 def rebuild(plan: Plan) -> None:
     """Make a plan that starts from the present state, and keeps as much of the old one as it can."""
-    journeys, count, parked = plan.journeys, plan.world.train_count, needlessly_parked(plan)
-    order, ranks = planned_order(plan), np.empty(count, np.int64)
+    count, parked = plan.world.train_count, needlessly_parked(plan)
+    order = planned_order(plan)
     for handle in range(count):
         take_stock(plan, handle)
-        ranks[handle] = journeys[handle].claim * count + handle
     postpone(plan, order)
     for handle in range(count):
         save(plan, handle)
-    by_claim = np.argsort(ranks)
+    by_claim = claim_order(plan)
     # First insist on a route for every train, then on doing no worse than before, and at last take what comes.
     for attempt in range(_ATTEMPTS):
-        _book_what_fits(plan, by_claim)
+        book_what_fits(plan, by_claim)
         may_park = 0 if attempt < _ATTEMPTS // 2 else parked if attempt + 1 < _ATTEMPTS else count
-        if _route_sketches(plan, by_claim, may_park):
+        if route_sketches(plan, by_claim, may_park):
             break
-    for handle in by_claim:
-        journey = journeys[handle]
+    route_the_rest(plan, by_claim)
+
+
+@kernel
+def claim_order(plan: Plan) -> np.ndarray:
+    count = plan.world.train_count
+    ranks = np.empty(count, np.int64)
+    for handle in range(count):
+        ranks[handle] = plan.journeys[handle].claim * count + handle
+    return np.argsort(ranks)
+
+
+@kernel
+def route_the_rest(plan: Plan, order: np.ndarray) -> None:
+    """Route the trains that can be held off the map, where there is room for them."""
+    for handle in order:
+        journey = plan.journeys[handle]
         if journey.active and journey.status == Status.NONE and not reroute(plan, handle, journey.idle_cost):
             abandon(plan, handle)
 
@@ -49,7 +63,7 @@ def needlessly_parked(plan: Plan) -> int:
 
 
 @kernel
-def _book_what_fits(plan: Plan, by_claim: np.ndarray) -> None:
+def book_what_fits(plan: Plan, by_claim: np.ndarray) -> None:
     """Book the saved plans, but for those that an automatic departure has upset."""
     plan.visit_counts[:] = 0
     for handle in by_claim:
@@ -67,7 +81,7 @@ def _book_what_fits(plan: Plan, by_claim: np.ndarray) -> None:
 
 
 @kernel
-def _route_sketches(plan: Plan, by_claim: np.ndarray, may_park: int) -> bool:
+def route_sketches(plan: Plan, by_claim: np.ndarray, may_park: int) -> bool:
     """Route every unstoppable train, at others' expense if need be. Gives up if over `may_park` find no route."""
     index = 0
     while index < len(by_claim):

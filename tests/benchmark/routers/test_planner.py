@@ -7,15 +7,18 @@ from railways import E, W, busy, classic, draw, tangle, train
 from saved_envs import SAMPLES
 
 from switchfl import Scenario, ScenarioError, rollout
+from switchfl.bridge.kept_map import KeptMap
 from switchfl.bridge.referee import referee
 from switchfl.scenario import DEPARTURES, Breakdown, Stop
 from switchfl.simulation import Simulation
+from switchfl.utils.build_env import build_rail_env
 from switchfl_benchmark.cli import UserError
 from switchfl_benchmark.routers.planner import planner
 from switchfl_benchmark.routers.planner.plan import Status
 from switchfl_benchmark.suites import load_suite
 
 QUICK = planner(iterations=200)
+STALLS = SAMPLES.parent / "faults" / "planner_stalls.json.gz"
 
 # Two stations with two platforms each, and a single track between them.
 SINGLE_TRACK = """
@@ -185,6 +188,17 @@ def test_neighbourhood_search_improves_a_crowded_plan():
     assert improved.score > first.score + 0.01
     assert improved.delivered >= max(first.delivered, 0.88 * improved.trains)
     assert first.deadlocked == improved.deadlocked == 0
+
+
+def test_it_recovers_from_trains_that_appear_out_of_turn():
+    # Thirty trains queue for six starts. With no restarts, about 19 are delivered.
+    kept = KeptMap(build_rail_env(30, 30, 3, 30, seed=0, speed_ratio_map={1.0: 0.4, 0.5: 0.3, 2 / 3: 0.3}))
+    assert rollout(kept.scenario(15), planner(1000), episodes=10).delivered.mean() >= 25
+
+
+@pytest.mark.skipif(not STALLS.exists(), reason="the sample is absent")
+def test_it_recovers_on_a_crowded_ring_with_breakdowns():
+    assert rollout(Scenario.load(STALLS), planner(), episodes=10).delivered.mean() >= 21
 
 
 def test_it_delivers_nearly_every_train_on_the_demo_map():
