@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.connectors.connector_v2 import ConnectorV2
+from ray.rllib.connectors.learner import AddColumnsFromEpisodesToTrainBatch
 from ray.rllib.core import Columns
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
@@ -23,18 +24,27 @@ _MASKED_LOGIT = -1e9  # finite, so that the entropy is too
 
 
 def ppo_config(make_cores: Callable[[], SwitchCore | Sequence[SwitchCore]], gamma: float = 0.99) -> PPOConfig:
-    """PPO with one network, `switches`, for all decisions. Set `gamma`, the discount per tick, here only."""
+    """PPO with one network, `switches`, for all decisions. `gamma` is the discount per tick."""
     name = f"switchfl-{uuid.uuid4().hex}"
     register_env(name, lambda _: RLlibSwitchEnv(make_cores()))
     return (
-        PPOConfig()
+        _TickPPOConfig()
         .environment(name, disable_env_checking=True)  # the check takes masked actions
         .env_runners(batch_mode="complete_episodes")  # a cut would lose every decision that is still open
         .multi_agent(policies={"switches"}, policy_mapping_fn=lambda *_, **__: "switches")
         .rl_module(rl_module_spec=RLModuleSpec(MaskedActorCritic))
         .training(gamma=gamma)
-        .learners(learner_connector=lambda *_: DiscountByTicks(gamma))
     )
+
+
+class _TickPPOConfig(PPOConfig):
+    """Adds one `DiscountByTicks` as the learner is built, so it has the final gamma, whatever else was set."""
+
+    def build_learner_connector(self, *arguments: Any, **options: Any) -> Any:
+        pipeline: Any = super().build_learner_connector(*arguments, **options)
+        pipeline.connectors = [each for each in pipeline.connectors if not isinstance(each, DiscountByTicks)]
+        pipeline.insert_after(AddColumnsFromEpisodesToTrainBatch, DiscountByTicks(self.gamma))
+        return pipeline
 
 
 class DiscountByTicks(ConnectorV2):

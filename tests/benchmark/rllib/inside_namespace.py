@@ -61,8 +61,8 @@ def test_value_targets_follow_each_train_with_gamma_to_the_tau(example):
     )
     endings = set()
     for scenario in one_by_one, railways.classic()[2]:
-        config = ppo_config(functools.partial(RecordingCore, scenario), gamma=0.9).env_runners(num_env_runners=0)
-        algorithm = config.debugging(seed=0).training(lambda_=0.0).build_algo()
+        config = ppo_config(functools.partial(RecordingCore, scenario), gamma=0.5).env_runners(num_env_runners=0)
+        algorithm = config.debugging(seed=0).training(gamma=0.9, lambda_=0.0).build_algo()
         core = algorithm.env_runner.env.envs[0].unwrapped.core
         episodes = algorithm.env_runner.sample(num_episodes=4)
         learner = algorithm.learner_group._learner
