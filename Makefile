@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet
 ROUTERS := hold,random,shortest_path,lookahead,evolved,ippo,mappo,iql,q_routing,planner
 
-.PHONY: run test test-tianshou lint leaderboard-check wheel-check
+.PHONY: run test test-tianshou lint leaderboard-check wheel-check lowest-check
 
 run: .venv/installed
 	$(BIN)/switchfl run -m suite=classic router=$(ROUTERS)
@@ -14,7 +14,8 @@ test: .venv/installed-dev
 # Tianshou's requirements clash with Ray's, so it gets an environment of its own.
 test-tianshou:
 	$(PYTHON) -m venv --upgrade-deps .venv-tianshou
-	.venv-tianshou/bin/pip install --quiet --editable . tianshou==2.1.0 $(shell grep -E '^(torch|numba|pytest)==' constraints.txt)
+	.venv-tianshou/bin/pip install --quiet --editable . tianshou==2.1.0 \
+		$(shell grep '^torch==' .ci/small-torch.txt) $(shell grep -E '^(numba|pytest)==' constraints.txt)
 	.venv-tianshou/bin/python -c "import tianshou"
 	.venv-tianshou/bin/pytest -q tests/switchfl/test_padded_env.py
 
@@ -31,14 +32,18 @@ leaderboard-check: .venv/installed
 wheel-check:
 	PYTHON=$(PYTHON) .ci/wheel-check
 
+lowest-check:
+	PYTHON=$(PYTHON) .ci/lowest-check
+
 # The pip that comes with Python 3.11 takes minutes longer over this many packages.
 $(BIN)/python:
 	$(PYTHON) -m venv --upgrade-deps .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable .
+	$(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev]'
+.venv/installed-dev: pyproject.toml constraints.txt .ci/small-torch.txt | $(BIN)/python
+	grep -Ev '^torch(vision)?==' constraints.txt | cat - .ci/small-torch.txt > .venv/constraints.txt
+	$(INSTALL) --constraint .venv/constraints.txt --editable '.[dev]'
 	touch $@ .venv/installed
