@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
-ROUTERS := hold,random,shortest_path,lookahead,evolved,ippo,mappo,iql,q_routing,planner
+ROUTERS := hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing,planner
 
 .PHONY: run test test-tianshou lint leaderboard-check wheel-check lowest-check
 

@@ -13,7 +13,8 @@ minutes: null # a budget of wall-clock time, over all sittings
 validate_every: 10 # iterations
 training_scenarios: 64 # for each task
 validation_scenarios: 10 # for each task
-warm_start: null # a checkpoint, a training folder, or the name of shipped weights
+hold: null # ticks that a STOP lasts, as [departure,on_map]; null for the learner's default
+warm_start: null # a checkpoint, a training folder, the name of shipped weights, or preset
 device: cpu
 threads: ${oc.select:workers,null} # null for all cores; a launcher that runs jobs side by side sets `workers`
 save_seconds: 10 # the most work that a kill can lose, beside the present iteration
@@ -30,7 +31,8 @@ hydra:
       Train on a suite's training split, and keep the weights that do best on its validation split.
       The same command resumes a run. With -m, sweep over values that are separated by commas.
 
-        learner=LEARNER         q_routing, evolved, iql, ippo or mappo
+        learner=LEARNER         dispatcher, ippo, mappo, iql, evolved or q_routing
+        network=NETWORK         for the first four: ${choices:network}
         learner.KEY=VALUE       a setting of the learner; --cfg job shows them, and all defaults
         suite=SUITE             classic, networks, flatland3, or your own YAML file
         tasks=[A,B]             only these tasks
@@ -40,7 +42,8 @@ hydra:
         validate_every=N        iterations between validations
         training_scenarios=N    for each task
         validation_scenarios=N  for each task
-        warm_start=CHECKPOINT   a file, a run's folder, or the name of shipped weights
+        hold=[16,3]             ticks that a STOP lasts, before departure and on the map
+        warm_start=CHECKPOINT   a file, a run's folder, the name of shipped weights, or preset
         device=cpu              for the learners that use torch
         threads=N               all cores by default
         output=runs/train       each run gets a folder in here

@@ -19,6 +19,8 @@ class Hold(NamedTuple):
 
 HoldLike = int | Sequence[int] | Mapping[str, int]
 NO_HOLD = Hold()
+LEARNING_HOLD = Hold(departure=16, on_map=3)
+"""The default wherever a learner trains."""
 
 
 def as_hold(hold: HoldLike) -> Hold:

@@ -128,7 +128,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
 
         With `options={"reset_mask": booleans}` the chosen worlds give up their episodes for their next.
         """
-        fleet, chosen = self._fleet, self._checked_mask(options)
+        fleet, chosen = self._fleet, self._reset_mask(options)
         super().reset(seed=seed)
         afresh = chosen is None or not self._started
         if afresh or seed is not None:
@@ -142,20 +142,25 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         self._show_resting(observations, info)
         return observations, info
 
-    def _checked_mask(self, options: dict[str, Any] | None) -> np.ndarray | None:
+    def _reset_mask(self, options: dict[str, Any] | None) -> np.ndarray | None:
         if unknown := (options or {}).keys() - {"reset_mask"}:
             raise ValueError(f"the only option of reset() is reset_mask, not {', '.join(map(repr, unknown))}")
-        if (chosen := (options or {}).get("reset_mask")) is None:
-            return None
+        chosen = (options or {}).get("reset_mask")
+        return None if chosen is None else self._checked_mask("reset_mask", chosen)
+
+    def _checked_mask(self, name: str, chosen: Any) -> np.ndarray:
         chosen = np.asarray(chosen)
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise ValueError(
-                f"reset_mask must be booleans of shape ({self.num_envs},), not {chosen.dtype} of shape {chosen.shape}"
+                f"{name} must be booleans of shape ({self.num_envs},), not {chosen.dtype} of shape {chosen.shape}"
             )
         return chosen
 
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        fleet, actions = self._fleet, self._checked(actions)
+    def step(
+        self, actions: Any, *, only: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """With `only`, a boolean for each world, the others stay as they are and their actions are ignored."""
+        fleet, actions = self._fleet, self._checked(actions, only)
         observations, played = np.empty((self.num_envs, self.observer.size), np.float32), fleet.scenario.copy()
         self._started = False  # an error in the observer leaves the worlds between two decisions
         parts = self._step_shares(actions, observations)
@@ -205,7 +210,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             parts.append((reports[:count], seen[:count]))
         return parts
 
-    def _checked(self, actions: Any) -> np.ndarray:
+    def _checked(self, actions: Any, only: np.ndarray | None) -> np.ndarray:
         """All actions are checked before any world moves, so an error changes nothing."""
         if not self._started:
             raise RuntimeError("call reset() before step()")
@@ -215,18 +220,22 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
                 f"expected {self.num_envs} whole-number actions, not {actions.dtype} of shape {actions.shape}"
             )
         actions = actions.astype(np.int64)
-        may_rest = self.autoreset_mode is not AutoresetMode.SAME_STEP
-        if may_rest:
+        idle = None if only is None else ~self._checked_mask("only", only)
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            if only is not None:
+                raise ValueError("only= needs the same-step autoreset mode")
             if self.autoreset_mode is AutoresetMode.DISABLED and self._resting.any():
                 raise RuntimeError(f"world {self._resting.argmax()} has finished; reset it by the option reset_mask")
-            actions[self._resting] = STOP
+            idle = self._resting
+        if idle is not None:
+            actions[idle] = STOP
         if (number := _first_masked.call(self._fleet, actions)) >= 0:
             simulation, action = self._simulations[number], int(actions[number])
             scenario = self.scenarios[self._fleet.scenario[number]]
             error = masked_action(scenario, simulation.world, action, simulation.why_closed(action))
             raise ValueError(f"world {number}: {error}")
-        if may_rest:
-            actions[self._resting] = _NO_ACTION
+        if idle is not None:
+            actions[idle] = _NO_ACTION
         return actions
 
     def _info(self) -> dict[str, Any]:

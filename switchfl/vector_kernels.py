@@ -91,9 +91,8 @@ def step_worlds(
             fetch_ahead(episodes, fleet.open_observations, number)
         episode = episodes[number]
         world = episode.world
-        act(episode, actions[number])
-        reward = 0.0
-        for index in range(episode.closed_count):
+        acted, reward = act(episode, actions[number]), 0.0
+        for index in range(episode.closed_count * acted):
             closed = episode.closed_transitions[index]
             write_report(closed, fleet.counts_arrivals, fleet.stop_penalty[0], reports[row])
             reports[row].episode, reports[row].world = fleet.episodes_done[number], number

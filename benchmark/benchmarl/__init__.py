@@ -1,8 +1,8 @@
 """Tasks and algorithms for BenchMARL. It needs the `torch` extra."""
 
-from ..torchrl import Rewards  # first, as it says what to install
+from ..torchrl import Rewards, learning_rewards  # first, as it says what to install
 from .algorithms import SemiMdpIppoConfig, SemiMdpIqlConfig, SemiMdpMappoConfig
-from .defaults import experiment_config, learning_rewards
+from .defaults import experiment_config
 from .delivered import LogDelivered
 from .tasks import BatchedTask, PerSwitchTask
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from benchmarl.experiment import ExperimentConfig
 
-from ..torchrl import Rewards
 from ..yaml_files import read_yaml
 
 
@@ -18,8 +17,3 @@ def _read_conf(file: str) -> dict[str, Any]:
 def experiment_config(**settings: Any) -> ExperimentConfig:
     """BenchMARL's settings, changed to log to local files only, and sized for a short trial."""
     return replace(ExperimentConfig.get_from_yaml(), **_read_conf("benchmarl.yaml")["experiment"] | settings)
-
-
-def learning_rewards(**settings: Any) -> Rewards:
-    """The rewards that learned best; `docs/training.md` has the experiment."""
-    return Rewards(**_read_conf("rewards/learning.yaml") | settings)

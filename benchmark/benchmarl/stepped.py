@@ -1,4 +1,4 @@
-"""A BenchMARL experiment that `switchfl train` can advance one iteration at a time."""
+"""A BenchMARL experiment that is advanced one iteration at a time, to be timed."""
 
 import contextlib
 import warnings
@@ -11,15 +11,8 @@ from benchmarl.utils import local_seed
 from tensordict import TensorDict, TensorDictBase
 from torchrl import logger as torchrl_logger
 
-from switchfl import Scenario
-
-from ..learners.checkpoint import Arrays
-from ..learners.learner import Course
-from ..torchrl import GROUP, Rewards
+from ..torchrl import GROUP
 from .delivered import delivered_shares
-from .tasks import BatchedLayout
-
-_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
 @contextlib.contextmanager
@@ -35,21 +28,8 @@ def isolated(seed: int) -> Iterator[None]:
         yield
 
 
-class CourseTask(BatchedLayout):
-    """A course's scenarios, in place of a suite's. The training loop does the validation itself."""
-
-    def __init__(self, course: Course, rewards: Rewards, state: bool) -> None:
-        super().__init__(
-            "course", course.departures, "lookahead", rewards=rewards.model_dump(), state=state, threads=course.threads
-        )
-        self.course = course
-
-    def scenarios(self, split: str) -> list[Scenario]:
-        return self.course.scenarios
-
-
 class SteppedExperiment(Experiment):
-    """It keeps no folder and no logs: the training loop has its own, with no pickles in them."""
+    """It keeps no folder and no logs."""
 
     def _setup_name(self) -> None:
         pass
@@ -73,24 +53,3 @@ class SteppedExperiment(Experiment):
         figures = {name: values.mean().item() for name, values in losses.items()}
         shares = delivered_shares(batch)
         return figures | ({"delivered": shares.mean().item()} if len(shares) else {})
-
-    def arrays(self) -> Arrays:
-        """Every parameter, and Adam's state for it."""
-        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self._tensors().items()}
-
-    @torch.no_grad()
-    def load_arrays(self, arrays: Arrays) -> None:
-        for name, tensor in self._tensors().items():
-            tensor.copy_(torch.tensor(arrays[name]))
-        self.collector.update_policy_weights_()
-
-    def _tensors(self) -> dict[str, torch.Tensor]:
-        entries = self.losses[GROUP].state_dict(keep_vars=True)
-        tensors = {name: value for name, value in entries.items() if torch.is_tensor(value)}
-        for loss, optimizer in self.optimizers[GROUP].items():
-            for number, parameter in enumerate(optimizer.param_groups[0]["params"]):
-                # Adam makes its state on its first step, with these values.
-                zeros = torch.zeros(()), torch.zeros_like(parameter), torch.zeros_like(parameter)
-                for name, zero in zip(_ADAM_STATE, zeros, strict=True):
-                    tensors[f"{loss}.{number}.{name}"] = optimizer.state[parameter].setdefault(name, zero)
-        return tensors

@@ -18,10 +18,9 @@ from switchfl.observer import CompiledObserver
 
 from ..cli import UserError
 from ..routers.interface import named_observer
-from ..torchrl import GROUP, BatchedSwitchEnv, Rewards, SwitchWrapper
+from ..torchrl import GROUP, BatchedSwitchEnv, Rewards, SwitchWrapper, learning_rewards
 from ..torchrl.splits import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_on_one_map, split_scenarios
 from ..torchrl.task_env import TeamSwitchEnv
-from .defaults import learning_rewards
 from .delivered import delivered_shares
 
 MAX_EVALUATION_STEPS = 20_000

@@ -18,20 +18,24 @@ import safetensors.numpy
 
 from switchfl import RULES_VERSION
 from switchfl.observer import CompiledObserver
+from switchfl.scenario import MAX_HORIZON
 from switchfl.utils.files import write_atomically
 
 from ..cli import UserError
 from ..documents import Document, one_line, validated
 
 Arrays = dict[str, np.ndarray]
+NetworkKind = Literal["mlp", "exits"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_READABLE = (1, FORMAT_VERSION)  # version 1 has no `network`, `hold`, `sampled` or `code`, and means their defaults
 MAX_BYTES = 2**30
 MAX_HEADER_BYTES = 2**20
 SHIPPED = Path(__file__).parent.parent / "weights"
 BEST = "best.safetensors"
 _ENTRY, _CHECKSUM = "switchfl", "checksum"
 _DTYPES = {"BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "U64", "I64", "F16", "F32", "F64"}
+_Ticks = Annotated[int, pydantic.Field(ge=1, le=MAX_HORIZON)]
 _Seconds = Annotated[float, pydantic.Field(ge=0)]
 
 
@@ -46,11 +50,15 @@ class Budget(Document):
 class Training(Document):
     """How the arrays came about. They are those after `iteration`, where they reached `validation`."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     learner: str
     settings: dict[str, pydantic.JsonValue] = pydantic.Field(default_factory=dict)
     observer: str
     features: list[str]
+    network: NetworkKind | None = None  # of `routers.network`, if the arrays are its layers
+    hold: tuple[_Ticks, _Ticks] = (1, 1)  # for a departure, and on the map
+    sampled: bool = False
+    code: str = ""  # a hash of the code that trained, and of the warm start's arrays
     rules_version: int = RULES_VERSION
     suite: str = ""
     suite_version: int = 1
@@ -101,6 +109,11 @@ class Checkpoint:
         except (ValueError, RecursionError, safetensors.SafetensorError) as error:
             raise UserError(f"{path} cannot be read as a checkpoint: {one_line(error, 300)}") from None
 
+    @property
+    def digest(self) -> str:
+        """A hash of the arrays alone."""
+        return _checksum("", self.arrays).tobytes().hex()
+
     def array(self, name: str, shape: tuple[int | None, ...], dtype: type = np.float32) -> np.ndarray:
         """One array, checked to be finite and of this type and shape. None stands for any length."""
         array = self.arrays.get(name)
@@ -113,19 +126,25 @@ class Checkpoint:
         return array
 
     def check_observer(self, observer: CompiledObserver) -> None:
-        """Refuse weights that were trained on other features, or under other rules."""
+        """Refuse weights that were trained on other features, or under rules that this SwitchFL does not know."""
         name, training = type(observer).__name__, self.training
         if (training.observer, training.features) != (name, feature_names(observer)):
             raise UserError(f"{self.source} was trained on other features than {name} has now; train it again")
-        if training.rules_version != RULES_VERSION:
+        if not 1 <= training.rules_version <= RULES_VERSION:
             raise UserError(f"{self.source} was trained under rules {training.rules_version!r}, not {RULES_VERSION}")
 
 
-def load_weights(learner: str, observer: CompiledObserver, checkpoint: str | os.PathLike[str] | None) -> Checkpoint:
+def load_checkpoint(learner: str, checkpoint: str | os.PathLike[str] | None) -> Checkpoint:
     """A learned router's weights: the learner's shipped ones if `checkpoint` is None, or else see `find`."""
     loaded = Checkpoint.load(find(learner if checkpoint is None else checkpoint))
     if loaded.training.learner != learner:
         raise UserError(f"{loaded.source} is for router {loaded.training.learner!r:.60}, not {learner!r}")
+    return loaded
+
+
+def load_weights(learner: str, observer: CompiledObserver, checkpoint: str | os.PathLike[str] | None) -> Checkpoint:
+    """`load_checkpoint`, for a router that has one observer."""
+    loaded = load_checkpoint(learner, checkpoint)
     loaded.check_observer(observer)
     return loaded
 
@@ -176,6 +195,6 @@ def _read(path: Path) -> tuple[str, Arrays]:
 def _parse(record: str, path: object) -> Training:
     """The version comes first, as a later format may have fields that this one does not know."""
     fields = json.loads(record)
-    if isinstance(fields, dict) and fields.get("version") != FORMAT_VERSION:
-        raise ValueError(f"it has format {fields.get('version')!r}; this SwitchFL reads {FORMAT_VERSION}")
+    if isinstance(fields, dict) and fields.get("version") not in _READABLE:
+        raise ValueError(f"it has format {fields.get('version')!r}; this SwitchFL reads up to {FORMAT_VERSION}")
     return validated(Training, fields, path)

@@ -5,17 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from switchfl import Scenario, rollout
+from switchfl import Scenario
 from switchfl.compiled_router import CompiledRouter
+from switchfl.holding import LEARNING_HOLD
 from switchfl.lookahead import LookaheadObserver
 
-from ..routers.exit_scorer import exit_scorer
-from .checkpoint import Arrays
+from ..routers.exit_scorer import INPUTS, exit_scorer, scorer_weights
+from ..routers.preset import preset_checkpoint
+from .checkpoint import Arrays, Checkpoint
 from .learner import Course, Learner
-from .scorer_start import first_weights
 
 _MOMENTUM, _VARIANCE_DECAY = 0.8, 0.99
-_MIDDLING_TRAIN_TICKS = 60_000
 
 
 class Evolved(Learner):
@@ -28,6 +28,7 @@ class Evolved(Learner):
     """
 
     observer = LookaheadObserver()
+    default_hold = LEARNING_HOLD
 
     def __init__(
         self,
@@ -42,7 +43,9 @@ class Evolved(Learner):
         super().__init__(course)
         course.require_cpu("evolved")
         self._pairs, self._train_ticks, self._learning_rate = pairs, train_ticks, learning_rate
-        self._start = first_weights(course.warm_start, units, np.random.default_rng(course.seed))
+        self._start = _first_weights(
+            course.warm_start or preset_checkpoint(), units, np.random.default_rng(course.seed)
+        )
         self._noise = np.concatenate(
             [
                 np.full(array.size, noise * (1 if name == "bypass" else hidden_noise))
@@ -52,10 +55,6 @@ class Evolved(Learner):
         self._state = {name: np.zeros(len(self._noise)) for name in ("offset", "mean", "variance")}
         self._state["steps"] = np.zeros(1)
         self._tasks = list(course.tasks.values())
-        self._task_train_ticks = [np.mean([len(each.trains) * each.horizon for each in task]) for task in self._tasks]
-        # A large task teaches no more per episode than a middling one, at many times the cost.
-        shares = np.maximum(self._task_train_ticks, _MIDDLING_TRAIN_TICKS) ** -0.75
-        self._task_shares = shares / shares.sum()
 
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
         directions = rng.standard_normal((self._pairs, len(self._noise)))
@@ -81,12 +80,12 @@ class Evolved(Learner):
         state["offset"] += learning_rate * mean / spread
 
     def _draw_batch(self, rng: np.random.Generator) -> list[Scenario]:
-        task = rng.choice(len(self._tasks), p=self._task_shares)
-        scenarios, count = self._tasks[task], max(int(self._train_ticks / self._task_train_ticks[task]), 1)
+        task = rng.choice(len(self._tasks), p=self.course.task_shares)
+        scenarios, count = self._tasks[task], max(int(self._train_ticks / self.course.train_ticks[task]), 1)
         return [scenarios[index] for index in rng.integers(len(scenarios), size=count)]
 
     def _play_at(self, offset: np.ndarray, batch: list[Scenario]) -> tuple[float, float]:
-        outcomes = rollout(batch, exit_scorer(self._weights_at(offset)), threads=1, departures=self.course.departures)
+        outcomes = self.course.play(batch, exit_scorer(self._weights_at(offset)), threads=1)
         return (outcomes.delivered / outcomes.trains).mean(), outcomes.score.mean()
 
     def _weights_at(self, offset: np.ndarray) -> Arrays:
@@ -107,3 +106,15 @@ class Evolved(Learner):
 
     def router(self) -> CompiledRouter:
         return exit_scorer(self.weights())
+
+
+def _first_weights(start: Checkpoint, units: int, rng: np.random.Generator) -> Arrays:
+    """A start with no hidden layer gets a silent one."""
+    weights = scorer_weights(start)
+    start.check_observer(Evolved.observer)
+    if len(weights["output"]):
+        return weights
+    return weights | {
+        "hidden": rng.normal(0, 0.4, (INPUTS, units)).astype(np.float32),
+        "output": np.zeros(units, np.float32),
+    }

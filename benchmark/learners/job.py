@@ -4,13 +4,18 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from switchfl import RULES_VERSION
+from switchfl.holding import Hold, as_hold
 from switchfl.threads import thread_count
 
 from ..documents import Document, Name
+from ..own_code import own_code_digest
+from ..results.provenance import provenance
+from ..routers.preset import PRESET, preset_checkpoint
 from ..suites import load_suite
 from .checkpoint import Checkpoint, Training, feature_names, find
 from .learner import Course
@@ -33,6 +38,7 @@ class TrainOptions(Document):
     validate_every: int = Field(10, ge=1)
     training_scenarios: int = Field(64, ge=1, le=MAX_SCENARIOS)
     validation_scenarios: int = Field(10, ge=1, le=MAX_SCENARIOS)
+    hold: Annotated[Hold, BeforeValidator(as_hold)] | None = None
     warm_start: str | None = None
     device: str = "cpu"
     threads: int | None = Field(None, ge=1)
@@ -49,18 +55,25 @@ def run_job(options: TrainOptions) -> Trained:
     """Train in a folder under `options.output` that is named after the plan, so that the same options resume."""
     suite = load_suite(options.suite).select(options.tasks)
     name, make_learner, settings = load_learner(options.learner)
-    warm_start = None if options.warm_start is None else Checkpoint.load(find(options.warm_start))
+    warm_start = None if options.warm_start is None else _load_start(options.warm_start)
     threads = thread_count(options.threads, MAX_SCENARIOS)
     tasks = {task: suite.training_scenarios(task, range(options.training_scenarios), threads) for task in suite.tasks}
-    course = Course(tasks, suite.departures, options.seed, options.device, threads, warm_start)
+    hold = options.hold or make_learner.default_hold
+    course = Course(tasks, suite.departures, options.seed, options.device, threads, warm_start, hold)
     learner = make_learner(course, **settings)
     indices = range(options.validation_scenarios)
-    validation = [scenario for task in suite.tasks for scenario in suite.validation_scenarios(task, indices, threads)]
+    validation = {task: suite.validation_scenarios(task, indices, threads) for task in suite.tasks}
+    modules = (each.__module__ for each in (make_learner, type(learner.observer)))
+    code = [provenance(RULES_VERSION).code, own_code_digest(*modules), warm_start and warm_start.digest]
     plan = Training(
         learner=name,
         settings=settings,
         observer=type(learner.observer).__name__,
         features=feature_names(learner.observer),
+        network=learner.network,
+        hold=hold,
+        sampled=learner.sampled,
+        code=_digest(code),
         suite=suite.name,
         suite_version=suite.version,
         recipe=_digest([suite.departures, *(task.model_dump(mode="json") for task in suite.tasks.values())]),
@@ -71,6 +84,10 @@ def run_job(options: TrainOptions) -> Trained:
     suite_word = re.sub(r"\W", "_", suite.name[:40])
     folder = Path(options.output).expanduser() / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
     return Trained(folder, train(learner, validation, plan, folder, options.minutes, options.save_seconds).training)
+
+
+def _load_start(name: str) -> Checkpoint:
+    return preset_checkpoint() if name == PRESET else Checkpoint.load(find(name))
 
 
 def _digest(data: Any) -> str:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -10,12 +11,14 @@ from pydantic import Field
 
 from switchfl import Scenario, rollout
 from switchfl.compiled_router import CompiledRouter
+from switchfl.holding import NO_HOLD, Hold
 from switchfl.observer import CompiledObserver
 
 from ..cli import UserError
-from .checkpoint import Arrays, Checkpoint
+from .checkpoint import Arrays, Checkpoint, NetworkKind
 
 Share = Annotated[float, Field(ge=0, le=1)]
+_MIDDLING_TRAIN_TICKS = 60_000
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,46 @@ class Course:
     device: str = "cpu"
     threads: int = 1
     warm_start: Checkpoint | None = None
+    hold: Hold = NO_HOLD
 
     @property
     def scenarios(self) -> list[Scenario]:
         return [scenario for scenarios in self.tasks.values() for scenario in scenarios]
 
+    @cached_property
+    def train_ticks(self) -> np.ndarray:
+        """For each task, the mean of its scenarios' trains times their horizons: a measure of the work to play one."""
+        return np.array([np.mean([len(each.trains) * each.horizon for each in task]) for task in self.tasks.values()])
+
+    @cached_property
+    def task_shares(self) -> np.ndarray:
+        """How often to play each task. A large one teaches no more per episode than a middling one, and costs more."""
+        shares = np.maximum(self.train_ticks, _MIDDLING_TRAIN_TICKS) ** -0.75
+        return shares / shares.sum()
+
+    def draw_episodes(self, trains: int, rng: np.random.Generator) -> tuple[list[str], list[Scenario]]:
+        """Scenarios with at least this many trains in all, and the task of each."""
+        names, tasks, scenarios = list(self.tasks), [], []
+        while trains > 0:
+            tasks.append(names[rng.choice(len(names), p=self.task_shares)])
+            scenarios.append(self.tasks[tasks[-1]][rng.integers(len(self.tasks[tasks[-1]]))])
+            trains -= len(scenarios[-1].trains)
+        return tasks, scenarios
+
+    def play(self, scenarios: Sequence[Scenario], router: CompiledRouter, threads: int | None = None) -> np.recarray:
+        """`switchfl.rollout` under this course's departures and hold."""
+        return rollout(scenarios, router, threads=threads or self.threads, departures=self.departures, hold=self.hold)
+
     def require_cpu(self, learner: str) -> None:
         """For a learner that plays inside the compiled engine."""
         if self.device != "cpu":
             raise UserError(f"{learner} runs on the CPU, not on {self.device!r}")
+
+
+def figures_by_task(tasks: Sequence[str], outcomes: np.ndarray) -> dict[str, float]:
+    """The mean share delivered in each task's episodes, as `delivered/TASK`."""
+    shares, names = outcomes["delivered"] / outcomes["trains"], np.array(tasks)
+    return {f"delivered/{task}": float(shares[names == task].mean()) for task in dict.fromkeys(tasks)}
 
 
 class Learner(ABC):
@@ -47,6 +81,9 @@ class Learner(ABC):
     """
 
     observer: CompiledObserver
+    default_hold = NO_HOLD  # the course's, unless the user sets `hold=`
+    network: NetworkKind | None = None
+    sampled = False
 
     def __init__(self, course: Course) -> None:
         self.course = course
@@ -76,4 +113,4 @@ class Learner(ABC):
 
     def play(self, scenarios: Sequence[Scenario]) -> np.recarray:
         """Play each scenario once with the present policy. The records are those of `switchfl.rollout`."""
-        return rollout(scenarios, self.router(), threads=self.course.threads, departures=self.course.departures)
+        return self.course.play(scenarios, self.router())

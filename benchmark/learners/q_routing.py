@@ -6,9 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from switchfl import Scenario, rollout
+from switchfl import Scenario
 from switchfl.compiled import Shelf
 from switchfl.engine.state import OUTCOME
+from switchfl.holding import LEARNING_HOLD
 from switchfl.simulation import Simulation, as_scenarios, largest
 
 from ..cli import UserError
@@ -36,6 +37,7 @@ class QRoutingLearner(Learner):
     """`conf/learner/q_routing.yaml` describes the settings."""
 
     observer = QRouting.observer
+    default_hold = LEARNING_HOLD
 
     def __init__(
         self,
@@ -58,7 +60,9 @@ class QRoutingLearner(Learner):
                 raise UserError(f"q_routing learns on fixed maps, but task {task} has no map_seed; try suite=networks")
         self.scenarios = as_scenarios(course.scenarios, self.observer)
         self.networks = {map_name(scenarios[0].network): scenarios[0].network for scenarios in course.tasks.values()}
-        self.simulation = Simulation(largest(self.scenarios), course.departures, self.observer, keep_transitions=True)
+        self.simulation = Simulation(
+            largest(self.scenarios), course.departures, self.observer, hold=course.hold, keep_transitions=True
+        )
         self.trains_per_task, self.shared_phase, self.exploration = trains_per_task, shared_phase, exploration
         rewards = gamma, stop_penalty, most_ticks_lost, deadlock_penalty
         self.lesson = Lesson(
@@ -106,7 +110,7 @@ class QRoutingLearner(Learner):
         for network in {scenario.network for scenario in scenarios}:
             numbers = [number for number, scenario in enumerate(scenarios) if scenario.network is network]
             router, played = router_for(self.maps.get(map_name(network), self.shared)), [scenarios[n] for n in numbers]
-            outcomes[numbers] = rollout(played, router, threads=self.course.threads, departures=self.course.departures)
+            outcomes[numbers] = self.course.play(played, router)
         return outcomes.view(np.recarray)
 
     def weights(self) -> Arrays:

@@ -1,7 +1,7 @@
 """The training loop: step, validate, keep the best, and save so that a kill loses only the last seconds."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,15 @@ from ..cli import UserError
 from ..progress import progress_bar
 from .checkpoint import Budget, Checkpoint, Training
 from .curves import Row
-from .learner import Learner
+from .learner import Learner, figures_by_task
 from .run_folder import RunFolder, Snapshot
+
+ByTask = Mapping[str, Sequence[Scenario]]
 
 
 def train(
     learner: Learner,
-    validation: Sequence[Scenario],
+    validation: ByTask,
     plan: Training,
     folder: str | Path,
     minutes: float | None = None,
@@ -43,7 +45,7 @@ def _validation_figures(outcomes: np.recarray) -> dict[str, float]:
 class _Sitting:
     """One unbroken stretch of a run."""
 
-    def __init__(self, learner: Learner, validation: Sequence[Scenario], run: RunFolder, minutes: float | None) -> None:
+    def __init__(self, learner: Learner, validation: ByTask, run: RunFolder, minutes: float | None) -> None:
         self.learner, self.validation, self.run, self.plan = learner, validation, run, run.plan
         self.seconds = np.inf if minutes is None else 60 * minutes
         self.rows: list[Row] = []
@@ -93,15 +95,17 @@ class _Sitting:
         weights = {name: np.array(array) for name, array in self.learner.weights().items()}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise UserError(f"training diverged by iteration {self.iteration}: some weights are not finite")
-        figures = _validation_figures(self.learner.play(self.validation))
-        self.rows[-1] |= {f"validation_{name}": value for name, value in figures.items()}
+        outcomes = self.learner.play([scenario for scenarios in self.validation.values() for scenario in scenarios])
+        tasks = [task for task, scenarios in self.validation.items() for _ in scenarios]
+        figures, by_task = _validation_figures(outcomes), figures_by_task(tasks, outcomes)
+        self.rows[-1] |= {f"validation_{name}": value for name, value in (figures | by_task).items()}
         improved = self.best is None or _rank(figures) > _rank(self.best.training.validation)
         if improved:
             reached = self.plan.model_copy(update={"iteration": self.iteration, "validation": figures})
             self.best = Checkpoint(weights, reached)
         self.run.say(
             f"iteration {self.iteration}: {figures['delivered']:.1%} delivered, {figures['deadlocked']:.1%} deadlocked,"
-            f" score {figures['score']:.3f}{' (best)' if improved else ''}"
+            f" score {figures['score']:.3f}{_weakest(by_task)}{' (best)' if improved else ''}"
         )
 
     def _budget(self) -> Budget:
@@ -117,6 +121,14 @@ class _Sitting:
         budget = self.earlier if self.resumed and self.iteration == self.earlier.iterations else self._budget()
         best = Checkpoint(self.best.arrays, self.best.training.model_copy(update={"budget": budget}))
         return Snapshot(self.learner.state(), best, self.rows)
+
+
+def _weakest(by_task: Row) -> str:
+    """A mean can hide a task that fails."""
+    if len(by_task) < 2:
+        return ""
+    name, share = min(by_task.items(), key=lambda item: item[1])
+    return f"; least on {name.partition('/')[2]}, {share:.0%}"
 
 
 def _rank(figures: dict[str, float]) -> tuple[float, float]:

@@ -8,7 +8,6 @@ An exit's input is the shared lookahead features followed by its own. Its score 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -19,7 +18,7 @@ from switchfl.engine.state import STOP
 from switchfl.lookahead import PER_EXIT, SHARED, LookaheadObserver, Shared
 
 from ..cli import UserError
-from ..learners.checkpoint import Checkpoint, load_weights
+from ..learners.checkpoint import Checkpoint
 
 INPUTS = SHARED + PER_EXIT
 
@@ -59,21 +58,15 @@ def _best_action(observation: np.ndarray, mask: np.ndarray, network: _Network) -
     return best
 
 
-@dataclass(frozen=True)
-class ExitScorer(CompiledRouter):
-    checkpoint: Checkpoint | None = None
-
-
-def exit_scorer(weights: Mapping[str, np.ndarray], checkpoint: Checkpoint | None = None) -> ExitScorer:
+def exit_scorer(weights: Mapping[str, np.ndarray]) -> CompiledRouter:
     """The router for the arrays `hidden`, `output` and `bypass`."""
     hidden, output, bypass = (np.array(weights[name], np.float32, order="C") for name in ("hidden", "output", "bypass"))
     if hidden.shape != (INPUTS, len(output)) or bypass.shape != (2, INPUTS):
         raise ValueError(f"hidden must be {INPUTS} x {len(output)} and bypass 2 x {INPUTS}")
-    return ExitScorer(
+    return CompiledRouter(
         _best_action,
         LookaheadObserver(),
         lambda world: _Network(hidden=hidden, output=output, bypass=bypass, sums=np.zeros_like(output)),
-        checkpoint=checkpoint,
     )
 
 
@@ -84,9 +77,3 @@ def scorer_weights(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
     output = checkpoint.array("output", (None,))
     hidden, bypass = checkpoint.array("hidden", (INPUTS, len(output))), checkpoint.array("bypass", (2, INPUTS))
     return {"hidden": hidden, "output": output, "bypass": bypass}
-
-
-def trained_scorer(learner: str, checkpoint: str | None = None) -> ExitScorer:
-    """The router of a learner's checkpoint, by default the shipped one."""
-    loaded = load_weights(learner, LookaheadObserver(), checkpoint)
-    return exit_scorer(scorer_weights(loaded), loaded)

@@ -27,8 +27,9 @@ from typing import Any, Literal
 import numpy as np
 
 from switchfl.network import RailNetwork
-from switchfl.observer import CompiledObserver
+from switchfl.observer import CompiledObserver, Observer
 
+from ..cli import UserError
 from ..documents import no_such
 
 Track = Literal["local", "global"]
@@ -37,6 +38,7 @@ OBSERVERS = {
     "standard": "switchfl.observer:StandardObserver",
     "distance": "switchfl.observer:DistanceObserver",
     "lookahead": "switchfl.lookahead:LookaheadObserver",
+    "dispatch": "switchfl.dispatch:DispatchObserver",
     "located_lookahead": "switchfl.lookahead.located:LocatedLookaheadObserver",
 }
 
@@ -73,6 +75,16 @@ def named_observer(name: object) -> CompiledObserver | None:
     if not isinstance(name, str) or name not in OBSERVERS:
         raise no_such("observer", name, [*OBSERVERS, "world", "or give a CompiledObserver"])
     return pkgutil.resolve_name(OBSERVERS[name])()
+
+
+def vector_observer(observer: str | CompiledObserver) -> CompiledObserver:
+    """An observer, or the one of that name, for a network to read."""
+    if isinstance(observer, Observer) and not isinstance(observer, CompiledObserver):
+        raise UserError(f"{type(observer).__name__} is written in Python, and many worlds need a CompiledObserver")
+    chosen = observer if isinstance(observer, CompiledObserver) else named_observer(observer)
+    if chosen is None or not chosen.size:
+        raise UserError(f"a network needs an observer that gives a vector, which {observer!r} does not")
+    return chosen
 
 
 def track_and_observer(observer: CompiledObserver | None) -> tuple[Track, str]:

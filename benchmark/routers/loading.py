@@ -65,8 +65,8 @@ class LoadedRouter:
 
     def hold_of(self, player: Any) -> Hold:
         """How long a STOP lasts for what `for_episodes` gave."""
-        holds = (self._hold, getattr(player, "hold", None), getattr(self._router, "hold", None))
-        return next((hold for hold in holds if isinstance(hold, Hold)), NO_HOLD)
+        holds = (getattr(player, "hold", None), getattr(self._router, "hold", None))
+        return self._hold or next((hold for hold in holds if isinstance(hold, Hold) and hold != NO_HOLD), NO_HOLD)
 
     def check_suite(self, suite: Any) -> None:
         if hasattr(self._router, "check_suite"):
@@ -184,5 +184,5 @@ def _checkpoint_record(training: Any) -> dict[str, Any]:
         runs.append(runs[-1].warm_start)
     minutes = sum(run.budget.cpu_seconds for run in runs) / 60
     budget = f"{sum(run.budget.iterations for run in runs):,} iterations, {minutes:.1f} CPU minutes"
-    seeds = sorted({run.seed for run in runs})
+    seeds = sorted({run.seed for run in runs if run is training or run.budget.iterations})  # the preset has none
     return {"budget": budget, "seeds": seeds, "checkpoint": training.model_dump(mode="json")}

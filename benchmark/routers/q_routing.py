@@ -12,6 +12,7 @@ import numpy as np
 from switchfl.compiled import Bundle, inlined, kernel, records, table
 from switchfl.compiled_router import CompiledRouter
 from switchfl.engine.state import ACTIONS, STOP
+from switchfl.holding import Hold
 from switchfl.lookahead import PER_EXIT, SHARED, Exit, Shared
 from switchfl.lookahead.located import PORT, SWITCH, LocatedLookaheadObserver
 from switchfl.network import RailNetwork
@@ -115,6 +116,7 @@ class QRouting:
     def __init__(self, checkpoint: str | None = None) -> None:
         self.checkpoint = load_weights("q_routing", self.observer, checkpoint)
         self.checkpoint.array("shared", (SITUATIONS, ACTIONS))  # refuses a wrong file before any episode
+        self.hold = Hold(*self.checkpoint.training.hold)
         self._network: RailNetwork | None = None
 
     def begin(self, briefing: Briefing) -> CompiledRouter:

@@ -1,9 +1,9 @@
 """Suites as TorchRL environments. It needs the `torch` extra."""
 
 try:
+    from ..rewards import Rewards, learning_rewards
     from .batched import GROUP, BatchedSwitchEnv
     from .per_switch import SwitchWrapper
-    from .rewards import Rewards
     from .router import PolicyRouter
     from .streams import batched_env, pettingzoo_env, random_policy
 except ModuleNotFoundError as error:
@@ -16,6 +16,7 @@ __all__ = [
     "Rewards",
     "SwitchWrapper",
     "batched_env",
+    "learning_rewards",
     "pettingzoo_env",
     "random_policy",
 ]

@@ -1,6 +1,6 @@
 """`VectorSwitchEnv` as a natively batched TorchRL env."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,24 @@ from torchrl.data import Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
 from switchfl import Scenario, VectorSwitchEnv
-from switchfl.engine.state import ACTIONS, STOP
-from switchfl.observer import CompiledObserver, StandardObserver
+from switchfl.engine.state import ACTIONS
+from switchfl.holding import LEARNING_HOLD, HoldLike, as_hold
+from switchfl.observer import CompiledObserver
 from switchfl.simulation import as_scenarios
+from switchfl.vector_info import ONLY_STOP
 
+from ..rewards import RewardFunction, Rewards, learning_rewards
+from ..routers.interface import vector_observer
+from ..world_state import SUMMARY
 from . import transition_queue
-from .rewards import Rewards
-from .world_state import SUMMARY, summarise
+from .worlds import Worlds
 
 GROUP = "switches"
 _DECISION = ("step", "episode", "switch", "train", "tick")
 _ENDINGS = ("done", "terminated", "truncated")
 _LINK_FIELDS = transition_queue.LINK.names or ()
-_ONLY_STOP = np.arange(ACTIONS) == STOP
+Scenarios = Scenario | Sequence[Scenario] | Mapping[str, Sequence[Scenario]]
+"""A mapping gives each task's."""
 
 
 class BatchedSwitchEnv(EnvBase):
@@ -32,6 +37,7 @@ class BatchedSwitchEnv(EnvBase):
       `reward` the sum over the transitions that closed in the step.
     - `decision`: the `step`, `episode`, `switch`, `train` and `tick` of the pending decision.
     - `transition`: an earlier decision's result; see `transition_queue.LINK`. Each comes exactly once.
+    - `task`: the place in `tasks` of the episode's task.
     - `delivered`: on an episode's last step, the share of its trains that arrived.
     - `state`, if asked for: the observation, followed by `world_state.SUMMARY`.
 
@@ -41,12 +47,13 @@ class BatchedSwitchEnv(EnvBase):
 
     def __init__(
         self,
-        scenarios: Scenario | Sequence[Scenario],
+        scenarios: Scenarios,
         num_envs: int,
         *,
-        observer: CompiledObserver | None = None,
-        departures: str = "automatic",
-        rewards: Rewards | None = None,
+        observer: str | CompiledObserver | None = None,
+        departures: str | None = None,
+        rewards: RewardFunction | None = None,
+        hold: HoldLike = LEARNING_HOLD,
         state: bool = False,
         seed: int | None = None,
         threads: int | None = None,
@@ -55,20 +62,46 @@ class BatchedSwitchEnv(EnvBase):
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}")
         super().__init__(device=device, batch_size=torch.Size([num_envs]))
-        self.observer, self.rewards = observer or StandardObserver(), rewards or Rewards()
+        self.observer, self.rewards = vector_observer(observer or "standard"), rewards or learning_rewards()
+        if isinstance(self.rewards, Rewards):
+            self.rewards.check_observer(self.observer)
+        elif not callable(self.rewards):
+            raise TypeError(f"rewards must be Rewards(...) or a function, not {self.rewards!r:.80}")
+        self.hold = as_hold(hold)
         self.departures, self.has_state, self.threads = departures, state, threads
         self.group_map = {GROUP: ["deciding_switch"]}
         self._make_specs()
-        self._seed = seed
+        self._seed, self._reseeded = seed, False
         self.play(scenarios)
 
-    def play(self, scenarios: Scenario | Sequence[Scenario]) -> None:
+    def play(self, scenarios: Scenarios) -> None:
         """Take up other scenarios, from the next reset on."""
-        self.scenarios = as_scenarios(scenarios, self.observer)
-        self._worlds: _Worlds | None = None
+        by_task = scenarios if isinstance(scenarios, Mapping) else {"all": scenarios}
+        checked = [as_scenarios(each, self.observer) for each in by_task.values()]
+        self.tasks, self.scenarios = list(by_task), [scenario for each in checked for scenario in each]
+        self.task_numbers = np.repeat(np.arange(len(checked)), list(map(len, checked)))
+        self._worlds: Worlds | None = None
 
     def _set_seed(self, seed: int | None) -> None:
-        self._seed, self._worlds = seed, None
+        """A collector steps on after this, so the episodes under way last until all worlds are reset."""
+        self._seed, self._reseeded = seed, True
+
+    def _new_worlds(self) -> Worlds:
+        order = np.arange(len(self.scenarios))
+        if self._seed is not None:
+            order = np.random.default_rng(self._seed).permutation(order)
+        terms = self.rewards if isinstance(self.rewards, Rewards) else Rewards(stop_penalty=0)
+        env = VectorSwitchEnv(
+            [self.scenarios[number] for number in order],
+            self.batch_size[0],
+            observer=self.observer,
+            departures=self.departures,
+            reward=terms.kind,
+            stop_penalty=terms.stop_penalty,
+            hold=self.hold,
+            threads=self.threads,
+        )
+        return Worlds(env, self.task_numbers[order], self.rewards, self._seed or 0)
 
     def _make_specs(self) -> None:
         (worlds,), size = self.batch_size, self.observer.size
@@ -89,6 +122,7 @@ class BatchedSwitchEnv(EnvBase):
         observed = slot(observation=Unbounded((worlds, 1, size)), action_mask=flags(1, ACTIONS))
         observed["decision"] = columns(dict.fromkeys(_DECISION, np.int64))
         observed["transition"] = columns({name: transition_queue.LINK[name] for name in _LINK_FIELDS})
+        observed["task"] = Unbounded((worlds,), dtype=torch.int64)
         observed["delivered"] = Unbounded((worlds,))
         if self.has_state:
             observed["state"] = Unbounded((worlds, size + len(SUMMARY)))
@@ -98,35 +132,32 @@ class BatchedSwitchEnv(EnvBase):
         self.done_spec = Composite({name: flags(1) for name in _ENDINGS}, shape=(worlds,))
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
-        if self._worlds is None:
-            self._worlds = _Worlds(self, self._seed)
-        marked = None if tensordict is None else tensordict.get("_reset", None)
-        self._worlds.restart(True if marked is None else marked.reshape(-1).cpu().numpy())
-        nothing = np.zeros(len(self._worlds.masks), np.bool_)
-        return self._tensordict(self._worlds, nothing, nothing, nothing.astype(np.float32))
+        marked = _marked(tensordict, "_reset")
+        if self._worlds is None or (self._reseeded and marked is None):
+            self._worlds, self._reseeded = self._new_worlds(), False
+        self._worlds.restart(True if marked is None else marked)
+        return self._tensordict(self._worlds)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         if self._worlds is None:
             raise RuntimeError("call reset() before step()")
         actions = tensordict.get((GROUP, "action")).reshape(-1).cpu().numpy()
-        rewards, terminated, truncated, delivered = self._worlds.step(actions)
-        return self._tensordict(self._worlds, terminated, truncated, delivered, reward=rewards[:, None, None])
+        rewards = self._worlds.step(actions, _marked(tensordict, "_step"))
+        return self._tensordict(self._worlds, reward=rewards[:, None, None])
 
-    def _tensordict(
-        self, worlds: "_Worlds", terminated: np.ndarray, truncated: np.ndarray, delivered: np.ndarray, **more: Any
-    ) -> TensorDictBase:
+    def _tensordict(self, worlds: Worlds, **more: Any) -> TensorDictBase:
+        terminated, truncated = worlds.terminated, worlds.truncated
         done, info = terminated | truncated, worlds.info
         # The engine has gone on to the next episode, which TorchRL must not see before it resets.
         observations, masks = worlds.observations.copy(), worlds.masks.copy()
-        observations[done], masks[done] = 0, _ONLY_STOP
-        decision = np.array(
-            [np.full(len(done), worlds.steps), *map(info.get, ("episodes_done", "switch", "train", "t"))]
-        )
+        observations[done], masks[done] = 0, ONLY_STOP
+        decision = np.array([worlds.steps, *map(info.get, ("episodes_done", "switch", "train", "t"))])
         decision[2:, done] = -1
         endings = dict(
             zip(_ENDINGS, (done[:, None], terminated[:, None].copy(), truncated[:, None].copy()), strict=True)
         )
-        result = self._wrap({"delivered": delivered, **endings})
+        task = worlds.tasks[np.where(done, worlds.played, info["scenario"])]
+        result = self._wrap({"task": task, "delivered": worlds.delivered.copy(), **endings})
         if self.has_state:
             state = np.concatenate([observations, worlds.summary()], axis=1)
             state[done] = 0
@@ -149,52 +180,7 @@ class BatchedSwitchEnv(EnvBase):
         super().close(raise_if_closed=raise_if_closed)
 
 
-class _Worlds:
-    """The numpy side: a started `VectorSwitchEnv`, where it stands, and its queue of transitions."""
-
-    def __init__(self, owner: BatchedSwitchEnv, seed: int | None) -> None:
-        scenarios, self.rewards = owner.scenarios, owner.rewards
-        if seed is not None:
-            scenarios = [scenarios[number] for number in np.random.default_rng(seed).permutation(len(scenarios))]
-        self.env = VectorSwitchEnv(
-            scenarios,
-            owner.batch_size[0],
-            observer=owner.observer,
-            departures=owner.departures,
-            reward=self.rewards.kind,
-            stop_penalty=self.rewards.stop_penalty,
-            threads=owner.threads,
-        )
-        self.trains, self.horizons = np.array([(len(each.trains), each.horizon) for each in scenarios]).T
-        self.queue = transition_queue.empty_queue(self.env.num_envs, self.trains.max())
-        self.observations, self.info = self.env.reset(seed=seed or 0)
-        self.at_start, self.steps = np.ones(self.env.num_envs, np.bool_), 0
-
-    @property
-    def masks(self) -> np.ndarray:
-        return self.info["action_mask"]
-
-    def restart(self, marked: np.ndarray | bool) -> None:
-        abandoned = marked & ~self.at_start
-        if abandoned.any():
-            self.observations, self.info = self.env.reset(options={"reset_mask": abandoned})
-            transition_queue.forget(self.queue, abandoned)
-            self.at_start = self.at_start | abandoned
-
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Returns each world's reward, whether it terminated, whether it was truncated, and its share delivered."""
-        before = self.info
-        self.observations, _, terminated, truncated, self.info = self.env.step(actions)
-        closed, outcomes = self.info["transitions"], self.info["outcomes"]
-        scenarios = before["scenario"][closed.world]
-        paid = self.rewards.pay(closed, self.trains[scenarios], self.horizons[scenarios])
-        transition_queue.advance(self.queue, self.steps, before["train"], closed.reports, paid)
-        self.at_start, self.steps = terminated | truncated, self.steps + 1
-        delivered = np.zeros(len(actions), np.float32)
-        delivered[self.at_start] = outcomes["delivered"] / outcomes["trains"]
-        return np.bincount(closed.world, paid, len(actions)).astype(np.float32), terminated, truncated, delivered
-
-    def summary(self) -> np.ndarray:
-        summary = np.zeros((self.env.num_envs, len(SUMMARY)), np.float32)
-        summarise(self.env.episodes, summary)
-        return summary
+def _marked(tensordict: TensorDictBase | None, key: str) -> np.ndarray | None:
+    """The worlds that TorchRL's `_reset` or `_step` picks out, or None for all."""
+    marked = None if tensordict is None else tensordict.get(key, None)
+    return None if marked is None else marked.reshape(-1).cpu().numpy()

@@ -44,7 +44,7 @@ def batched_env(
 ) -> BatchedSwitchEnv:
     """Many worlds on the first `scenarios` of one task, some or all. The `options` are `BatchedSwitchEnv`'s."""
     suite = as_suite(suite, task)
-    drawn = split_scenarios(suite, split, scenarios)
+    drawn = {name: split_scenarios(suite.select([name]), split, scenarios) for name in suite.tasks}
     return BatchedSwitchEnv(drawn, num_envs, departures=suite.departures, seed=seed, **options)
 
 

@@ -58,21 +58,28 @@ def forget(queue: TransitionQueue, worlds: np.ndarray) -> None:
 
 
 @kernel
-def advance(queue: TransitionQueue, step: int, trains: np.ndarray, reports: np.ndarray, rewards: np.ndarray) -> None:
-    """Take in a step that decided about `trains` and closed `reports`, and give out each world's oldest link."""
+def advance(
+    queue: TransitionQueue,
+    steps: np.ndarray,
+    stepped: np.ndarray,
+    trains: np.ndarray,
+    reports: np.ndarray,
+    rewards: np.ndarray,
+) -> None:
+    """Take in a step that decided about `trains` and closed `reports`, and give out each oldest link."""
     worlds, room = queue.waiting.shape
     for world in range(worlds):
-        queue.decided_on[world, trains[world]] = step
+        queue.decided_on[world, trains[world]] = steps[world]
     for row in range(len(reports)):
         report = reports[row]
         link = queue.waiting[report.world, (queue.first[report.world] + queue.length[report.world]) % room]
         queue.length[report.world] += 1
         link.step = queue.decided_on[report.world, report.train]
-        link.next_step = step + 1 if report.next_switch >= 0 else -1
+        link.next_step = steps[report.world] + 1 if report.next_switch >= 0 else -1
         link.tau, link.reward = report.tau, rewards[row]
         link.arrived, link.deadlocked = report.terminal, report.deadlocked
     for world in range(worlds):
-        if queue.length[world] == 0:
+        if queue.length[world] == 0 or not stepped[world]:
             _blank(queue.latest[world])
             continue
         queue.latest[world] = queue.waiting[world, queue.first[world]]

@@ -1,26 +1,24 @@
 # @package _global_
 defaults:
-  - /rewards@learner.rewards: learning
+  - /network: mlp
+  - /rewards@learner.rewards: dispatching
   - _self_
 
 learner:
   name: ippo
-  _target_: switchfl_benchmark.benchmarl.learners:Ippo
-  worlds: 128
-  steps: 1024 # choices in each world and iteration; with few, credit does not reach far along a train's way
+  _target_: switchfl_benchmark.neural.ppo:Ippo
+  observer: dispatch
+  sampled: false # whether the router draws its actions, or takes the best
+  trains: 1500 # each iteration plays whole episodes with this many trains in all
   epochs: 1
-  minibatch: 2048
-  gamma: 0.998 # for each tick
-  gae_lambda: 0.98
-  entropy: 0.0
-  units: 16 # of the exit scorer's hidden layer; a warm start brings its own
-  sharpness: 4.0 # turns scores into logits while training; the router takes the best score
+  minibatch: 1024
+  gamma: 1.0 # for each tick
+  gae_lambda: 0.96 # for each choice
   critic_cells: [64, 64]
-  learning_rate: 0.008 # falls linearly to 0
-  critic_learning_rate: 0.002
-  critic_head_start: 0.04 # the share of iterations in which only the critic learns
+  learning_rate: 0.002 # falls linearly to 0
+  clip: 0.2
+  entropy: 0.01 # falls linearly to 0
 
-iterations: 16
-validate_every: 2
-training_scenarios: 48
-validation_scenarios: 16
+iterations: 300
+validate_every: 60
+validation_scenarios: 4

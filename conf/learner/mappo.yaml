@@ -5,4 +5,4 @@ defaults:
 
 learner:
   name: mappo
-  _target_: switchfl_benchmark.benchmarl.learners:Mappo
+  _target_: switchfl_benchmark.neural.ppo:Mappo

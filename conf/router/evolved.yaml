@@ -1,3 +1,3 @@
-_target_: switchfl_benchmark.routers.exit_scorer.trained_scorer
+_target_: switchfl_benchmark.routers.learned.trained_router
 learner: evolved
 checkpoint: null

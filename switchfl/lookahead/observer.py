@@ -36,7 +36,7 @@ def _describe(world: World, intents: Intents, legs: np.ndarray, out: np.ndarray)
     if not (first_open or second_open):
         return
     fetch_intents(world, intents)
-    costs = _usual_cost(world, 0), _usual_cost(world, 1)
+    costs = usual_cost(world, 0), usual_cost(world, 1)
     usual, departs = int(costs[1] < costs[0]), is_departure(world, world.trains[world.train])
     # For a departure either exit only means "go", so both tell of the usual route.
     described = (usual == 0, usual == 1) if departs else (first_open, second_open)
@@ -61,7 +61,7 @@ def _describe(world: World, intents: Intents, legs: np.ndarray, out: np.ndarray)
 
 
 @inlined
-def _usual_cost(world: World, exit: int) -> float:
+def usual_cost(world: World, exit: int) -> float:
     """The cost of the usual route that goes on from an exit."""
     train, nodes, lanes = world.trains[world.train], world.track.nodes, world.timetable.lanes
     moves = moves_by_exit(world, train, world.entry, exit)

@@ -34,7 +34,7 @@ REWARDS = Rewards(stop_penalty=3, team_share=0.25, per_horizon=True, deadlock_pe
 def stream():
     """Random play, long enough for every transition of each world's first episode to come out."""
     torch.manual_seed(0)
-    env = BatchedSwitchEnv(SCENARIOS, len(SCENARIOS), rewards=REWARDS, state=True)
+    env = BatchedSwitchEnv(SCENARIOS, len(SCENARIOS), rewards=REWARDS, hold=1, state=True)
     batch = env.rollout(700, random_policy, break_when_any_done=False)
     assert (batch["decision", "episode"][:, -20] > 0).all()
     batch[GROUP, "log_prob"] = torch.zeros(*batch.shape, 1)
@@ -54,7 +54,7 @@ def core_transitions():
             decision, closed = core.act(env.switch_action(action))
             for each in closed:
                 reward = (0.75 * each.reward + 0.25 * each.team_reward / len(scenario.trains)) / scenario.horizon
-                reward -= 2 if each.deadlocked else 0.5 * each.truncated
+                reward -= each.truncated * (0.5 + 2 * each.deadlocked)
                 found[world, each.train, each.t] = each._replace(reward=reward)
     return found
 

@@ -95,7 +95,7 @@ def test_an_edited_record_is_refused_or_can_be_saved_again(saved, field, value):
         (pickle.dumps(ARRAYS), "no safetensors file"),
         ((2**21).to_bytes(8, "little") + b"{}", "header of at most"),
         (safetensors.numpy.save({"w": np.zeros(2)}), "not written by"),
-        (with_record('{"version": 2, "new": 1}'), "format 2; this SwitchFL reads 1"),
+        (with_record('{"version": 3, "new": 1}'), "format 3; this SwitchFL reads up to 2"),
         (with_record('{"warm_start":' * 5000 + "null" + "}" * 5000), "recursion"),
     ],
     ids=range(6),

@@ -35,7 +35,7 @@ def own_progress_lock(monkeypatch):
 
 
 def train(folder, minutes=None, learner=None, **changes):
-    return training.train(learner or Wanderer(Course({})), [], plan(**changes), folder, minutes, save_seconds=0)
+    return training.train(learner or Wanderer(Course({})), {}, plan(**changes), folder, minutes, save_seconds=0)
 
 
 def rows(folder):

@@ -4,9 +4,11 @@ from railways import busy, classic
 from torchrl.collectors import Collector
 from torchrl.envs import StepCounter, check_env_specs
 
-from switchfl.observer import DistanceObserver
+from switchfl.holding import LEARNING_HOLD
+from switchfl.observer import DistanceObserver, Observer
+from switchfl_benchmark.cli import UserError
 from switchfl_benchmark.torchrl import GROUP, BatchedSwitchEnv, Rewards, batched_env, pettingzoo_env, random_policy
-from switchfl_benchmark.torchrl.world_state import SUMMARY
+from switchfl_benchmark.world_state import SUMMARY
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +23,7 @@ def test_passes_the_spec_check(worlds):
 
 def test_both_streams_give_the_same_episodes_for_the_same_choices():
     options = {"scenarios": 3, "observer": DistanceObserver()}
-    batched = batched_env("classic", num_envs=3, seed=None, **options)
+    batched = batched_env("classic", num_envs=3, seed=None, rewards=Rewards(), hold=1, **options)
     per_switch = pettingzoo_env("classic", skip_forced=True, **options)
     rollouts = batched.rollout(400, break_when_any_done=False)
     for scenario, rows in zip(batched.scenarios, rollouts, strict=True):
@@ -101,3 +103,68 @@ def test_mistakes_are_explained():
         BatchedSwitchEnv(classic(), 0)
     with pytest.raises(ValueError, match="team_share"):
         Rewards(team_share=2)
+
+
+def test_by_default_a_stop_lasts_and_costs_no_stop_penalty():
+    rows = batched_env("classic", num_envs=4, scenarios=4).rollout(300, random_policy, break_when_any_done=False)
+    links = rows["next", "transition"].reshape(-1)
+    worlds = torch.arange(4).repeat_interleave(300)
+    stops = (links["next_step"] >= 0) & (rows[GROUP, "action"][worlds, links["step"], 0] == 2)
+    assert links["tau"][stops].min() == LEARNING_HOLD.on_map
+    assert -0.5 < links["reward"][stops].min() <= links["reward"][stops].max() < 0
+
+
+def test_a_reward_function_of_ones_own_is_paid_and_checked():
+    env = batched_env("classic", num_envs=2, scenarios=2, rewards=lambda closed, trains, horizons: closed.tau * trains)
+    links = env.rollout(50, random_policy, break_when_any_done=False)["next", "transition"]
+    assert links["tau"].any() and torch.equal(links["reward"], 6.0 * links["tau"])
+    with pytest.raises(ValueError, match="finite numbers"):
+        batched_env("classic", num_envs=2, scenarios=2, rewards=lambda *_: 1.0).rollout(5, random_policy)
+
+
+def test_every_row_carries_its_episodes_task():
+    env = BatchedSwitchEnv({"quiet": classic()[:2], "busy": [busy(0)]}, 2, departures="automatic", seed=1)
+    rows = env.rollout(1500, random_policy, break_when_any_done=False)
+    assert env.tasks == ["quiet", "busy"] and torch.equal(rows["task"], rows["next", "task"])
+    most_trains = [rows["decision", "train"][rows["task"] == task].max() + 1 for task in range(2)]
+    assert most_trains[0] == 6 < most_trains[1]
+
+
+def test_an_observer_may_be_named_but_not_written_in_python():
+    class Clock(Observer):
+        observation_space = observe = None
+
+    assert batched_env("classic", num_envs=1, scenarios=1, observer="lookahead").observer.size == 65
+    with pytest.raises(UserError, match="Clock is written in Python"):
+        batched_env("classic", num_envs=1, scenarios=1, observer=Clock())
+    with pytest.raises(UserError, match="blocking_toll needs the dispatch observer"):
+        batched_env("classic", num_envs=1, scenarios=1, rewards=Rewards(blocking_toll=1))
+
+
+def test_a_collector_goes_on_after_it_is_seeded():
+    collector = Collector(BatchedSwitchEnv(classic(), 4), random_policy, frames_per_batch=40, total_frames=120)
+    batches = iter(collector)
+    next(batches)
+    collector.set_seed(3)
+    assert next(batches)["decision", "step"][0].tolist() == list(range(10, 20))
+    collector.reset()
+    first = BatchedSwitchEnv(classic(), 4, seed=3).reset()
+    assert torch.equal(next(batches)[:, 0][GROUP, "observation"], first[GROUP, "observation"])
+    collector.shutdown()
+
+
+def test_a_world_that_is_not_stepped_stays_as_it_is():
+    def first_open(now):
+        return now.set((GROUP, "action"), now[GROUP, "action_mask"].int().argmax(-1))
+
+    env = BatchedSwitchEnv(classic(), 3)
+    rows = env.rollout(2000, first_open, break_when_any_done=False, break_when_all_done=True, trust_policy=True)
+    assert rows["next", "done"][:, -1].all() and not rows["next", "done"][:, -2].all()
+    after, second = env.reset(), BatchedSwitchEnv(classic()[3:], 3).reset()
+    assert after["decision", "episode"].tolist() == [1, 1, 1]
+    assert torch.equal(after[GROUP, "observation"], second[GROUP, "observation"])
+
+    now = env.step_mdp(env.step(first_open(env.step_mdp(env.step(first_open(after))))))
+    half = env.step(first_open(now.clone()).set("_step", torch.tensor([True, False, True])))["next"]
+    assert (half["decision"][1] == now["decision"][1]).all() and half["transition", "step"][1] == -1
+    assert half[GROUP, "reward"][1] == 0 and half["decision", "step"][0] == now["decision", "step"][0] + 1

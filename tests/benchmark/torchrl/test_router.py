@@ -60,3 +60,14 @@ def router():
         stored = open_result(tmp_path / name)
         played.append([stored.episode(number)[2].tolist() for number in range(10)])
     assert played[0] == played[1]
+
+
+def test_sampling_follows_the_logits_and_each_rows_own_generator():
+    router, rows = PolicyRouter(stochastic_policy_in_the_group(), sampled=True), 2000
+    logits, masks = np.tile(np.log([[1, 5, 3]], dtype=np.float32), (rows, 1)), np.tile([True, False, True], (rows, 1))
+    together = router.batch(logits, masks, [np.random.default_rng(row) for row in range(rows)])
+    np.testing.assert_allclose(np.bincount(together) / rows, [0.25, 0, 0.75], atol=0.03)
+    alone = [router.batch(logits[:1], masks[:1], [np.random.default_rng(row)])[0] for row in range(20)]
+    assert alone == together[:20].tolist()
+    with pytest.raises(UserError, match="writes 'logits' or 'probs'"):
+        PolicyRouter(q_policy("categorical"), sampled=True).batch(logits[:1], masks[:1], [np.random.default_rng()])

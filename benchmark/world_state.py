@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from switchfl.compiled import Shelf, kernel
+from switchfl.compiled import Shelf, inlined, kernel
 from switchfl.engine.state import Episode, TrainState, World
 
 SUMMARY = ("time_gone", "arrived", "not_yet_due", "due", "moving", "standing", "broken", "stuck", "trains_per_cell")
@@ -10,7 +10,7 @@ SUMMARY = ("time_gone", "arrived", "not_yet_due", "due", "moving", "standing", "
 _TIME_GONE, _ARRIVED, _NOT_YET_DUE, _DUE, _MOVING, _STANDING, _BROKEN, _STUCK, _TRAINS_PER_CELL = range(len(SUMMARY))
 
 
-@kernel
+@inlined
 def _condition(world: World, train: np.record) -> int:
     if train.state == TrainState.DONE:
         return _ARRIVED
@@ -24,13 +24,18 @@ def _condition(world: World, train: np.record) -> int:
 
 
 @kernel
+def summarise_world(world: World, out: np.ndarray) -> None:
+    out[:] = 0
+    for handle in range(world.train_count):
+        out[_condition(world, world.trains[handle])] += 1
+    for column in range(len(SUMMARY)):
+        out[column] /= world.train_count
+    out[_TIME_GONE] = world.tick / world.timetable.horizon
+    out[_TRAINS_PER_CELL] = world.train_count / world.track.resource_count
+
+
+@kernel
 def summarise(episodes: Shelf[Episode], out: np.ndarray) -> None:
-    """Fill a row of `out`, which holds zeros, for each world."""
+    """Fill a row of `out` for each world."""
     for number in range(len(episodes)):
-        world = episodes[number].world
-        for handle in range(world.train_count):
-            out[number, _condition(world, world.trains[handle])] += 1
-        for column in range(len(SUMMARY)):
-            out[number, column] /= world.train_count
-        out[number, _TIME_GONE] = world.tick / world.timetable.horizon
-        out[number, _TRAINS_PER_CELL] = world.train_count / world.track.resource_count
+        summarise_world(episodes[number].world, out[number])

@@ -1,0 +1,146 @@
+"""Plays whole episodes with a compiled network, and keeps a row for each choice that it was asked."""
+
+import queue
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from switchfl import Scenario
+from switchfl.compiled import Bundle, copy_into, kernel, records, table
+from switchfl.engine.episode import act
+from switchfl.engine.state import ACTIONS, OUTCOME, Episode
+from switchfl.observer import CompiledObserver
+from switchfl.rewards import counts_arrivals
+from switchfl.simulation import Simulation, as_scenarios, largest
+from switchfl.vector_info import Transitions
+from switchfl.vector_kernels import REPORT, write_report
+
+from ..learners.learner import Course
+from ..rewards import Rewards
+from ..routers.network import Layers, Network, sample
+from ..world_state import SUMMARY, summarise_world
+
+CHOICE = records(
+    onward=np.int32,  # how many rows further on the same train's next choice is; 0 if it has none
+    chance=np.float32,  # that the action had
+    mask=(np.int8, ACTIONS),
+)
+_FIRST_ROOM = 4096
+
+
+class Experience(NamedTuple):
+    """`seen` is the observation, followed by `world_state.SUMMARY`. `outcomes` has a row for each episode."""
+
+    seen: np.ndarray
+    masks: np.ndarray
+    actions: np.ndarray
+    chances: np.ndarray
+    rewards: np.ndarray
+    taus: np.ndarray
+    onward: np.ndarray
+    outcomes: np.ndarray
+
+
+class _Rows(Bundle):
+    seen: Annotated[np.ndarray, table(np.float32, 2)]
+    choices: Annotated[np.ndarray, table(CHOICE)]
+    reports: Annotated[np.ndarray, table(REPORT)]
+    latest: Annotated[np.ndarray, table(np.int64)]  # by train: the row of its open transition
+    summary: Annotated[np.ndarray, table(np.float32)]
+    summary_tick: int
+    count: int
+
+
+class Collector:
+    """Each episode has a seed of its own, so the experience is the same for any number of threads."""
+
+    def __init__(self, course: Course, observer: CompiledObserver, rewards: Rewards) -> None:
+        rewards.check_observer(observer)
+        models = largest(as_scenarios(course.scenarios, observer))
+        self._rewards, self._threads = rewards, course.threads
+        self._idle: queue.SimpleQueue[tuple[Simulation, _Rows]] = queue.SimpleQueue()
+        for _ in range(course.threads):
+            simulation = Simulation(models, course.departures, observer, hold=course.hold, keep_transitions=True)
+            rows = _Rows(
+                seen=np.zeros((_FIRST_ROOM, observer.size + len(SUMMARY)), np.float32),
+                choices=np.zeros(_FIRST_ROOM, CHOICE),
+                reports=np.zeros(_FIRST_ROOM, REPORT),
+                latest=np.zeros(len(simulation.world.trains), np.int64),
+                summary=np.zeros(len(SUMMARY), np.float32),
+            )
+            self._idle.put((simulation, rows))
+
+    def collect(self, layers: Layers, scenarios: Sequence[Scenario], rng: np.random.Generator) -> Experience:
+        seeds = rng.integers(2**63, size=len(scenarios)).tolist()
+        with ThreadPoolExecutor(self._threads) as pool:
+            episodes = list(pool.map(self._play, [layers] * len(seeds), scenarios, seeds))
+        return Experience(*map(np.concatenate, zip(*episodes, strict=True)))
+
+    def _play(self, layers: Layers, scenario: Scenario, seed: int) -> Experience:
+        simulation, rows = self._idle.get()
+        try:
+            simulation.reset(scenario, seed)
+            rows.count, rows.summary_tick = 0, -1
+            network, rewards = layers.network(simulation.world.dice), self._rewards
+            while not _play_on(simulation.episode, network, rows, counts_arrivals(rewards.kind), rewards.stop_penalty):
+                rows.seen, rows.choices, rows.reports = map(_doubled, (rows.seen, rows.choices, rows.reports))
+            choices, seen = rows.choices[: rows.count], rows.seen[: rows.count].copy()
+            closed = Transitions(rows.reports[: rows.count], seen, seen[:0], seen[:0])  # `rewards` reads no next one
+            return Experience(
+                seen,
+                choices["mask"].astype(np.bool_),
+                closed.action.astype(np.int64),
+                choices["chance"].copy(),
+                rewards(closed, len(scenario.trains), scenario.horizon).astype(np.float32),
+                closed.tau.copy(),
+                choices["onward"].copy(),
+                np.array([simulation.outcome()], OUTCOME),
+            )
+        finally:
+            self._idle.put((simulation, rows))
+
+
+def _doubled(rows: np.ndarray) -> np.ndarray:
+    return np.concatenate([rows, rows], dtype=rows.dtype)
+
+
+@kernel
+def _play_on(episode: Episode, network: Network, rows: _Rows, arrivals: bool, stop_penalty: float) -> bool:
+    """Play to the end of the episode, or return False once the rows are full."""
+    world, size = episode.world, len(episode.observation)
+    while not episode.over:
+        row = rows.count
+        if row == len(rows.choices):
+            return False
+        if rows.summary_tick != world.tick:
+            rows.summary_tick = world.tick
+            summarise_world(world, rows.summary)
+        copy_into(rows.seen[row], episode.observation)
+        copy_into(rows.seen[row, size:], rows.summary)
+        action, choice = sample(episode.observation, episode.mask, network), rows.choices[row]
+        choice.chance = network.scores[action]
+        for each in range(ACTIONS):
+            choice.mask[each] = episode.mask[each]
+        rows.latest[world.train], rows.count = row, row + 1
+        act(episode, action)
+        for index in range(episode.closed_count):
+            closed = episode.closed_transitions[index]
+            opened = rows.latest[closed.train]
+            write_report(closed, arrivals, stop_penalty, rows.reports[opened])
+            rows.choices[opened].onward = rows.count - opened if closed.next_switch >= 0 else 0
+    return True
+
+
+@kernel
+def lambda_returns(
+    rewards: np.ndarray, discounts: np.ndarray, onward: np.ndarray, values: np.ndarray, trace: float
+) -> np.ndarray:
+    """Each row's lambda-return along its train's choices. A train's last choice is terminal."""
+    returns = rewards.copy()
+    for row in range(len(returns) - 1, -1, -1):
+        if onward[row]:
+            later = row + onward[row]
+            returns[row] += discounts[row] * ((1 - trace) * values[later] + trace * returns[later])
+    return returns

@@ -1,0 +1,71 @@
+"""What a choice is paid while a policy learns."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from switchfl.dispatch import DispatchObserver, trains_held_up
+from switchfl.observer import CompiledObserver
+from switchfl.rewards import DEFAULT_STOP_PENALTY, ending_reward
+from switchfl.vector_info import Transitions
+
+from .cli import UserError
+from .documents import Document
+from .yaml_files import read_yaml
+
+RewardFunction = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
+"""Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario."""
+_LONGEST_BLOCKING = 30  # ticks; a count of waiting trains says little about any later ones
+
+
+class Rewards(Document):
+    """A `RewardFunction` made of terms. The defaults give `SwitchCore`'s `reward`.
+
+    - `kind` and `stop_penalty` are `SwitchCore`'s `reward` and `stop_penalty`.
+    - `team_share` of the reward is the team reward per train, and the rest is the own reward.
+    - `per_horizon` divides that by the scenario's horizon, which gives all maps one scale.
+    - `toll` is charged for time on the map, and `blocking_toll` for the time of each train that waits for this one.
+      Both are the price of a whole horizon.
+    - A train's last choice gets `arrival_bonus` if the train arrives. If not it pays `truncation_penalty`, also
+      `stranded_penalty` if the train is left on the map, and also `deadlock_penalty` if it is deadlocked there.
+    """
+
+    kind: Literal["delay", "arrival"] = "delay"
+    stop_penalty: float = DEFAULT_STOP_PENALTY
+    team_share: float = Field(default=0.0, ge=0, le=1)
+    per_horizon: bool = False
+    toll: float = 0.0
+    blocking_toll: float = 0.0
+    arrival_bonus: float = 0.0
+    truncation_penalty: float = 0.0
+    stranded_penalty: float = 0.0
+    deadlock_penalty: float = 0.0
+
+    def __call__(self, closed: Transitions, trains: np.ndarray | int, horizons: np.ndarray | int) -> np.ndarray:
+        mixed = (1 - self.team_share) * closed.reward + self.team_share * closed.team_reward / trains
+        tolls = self.toll * closed.ticks_on_map
+        if self.blocking_toll:
+            tolls += self.blocking_toll * trains_held_up(closed.obs) * np.minimum(closed.tau, _LONGEST_BLOCKING)
+        ending = ending_reward(closed, self.arrival_bonus, self.truncation_penalty, self.deadlock_penalty)
+        ending -= self.stranded_penalty * closed.stranded
+        return (mixed / horizons if self.per_horizon else mixed) - tolls / horizons + ending
+
+    @property
+    def pays_for_the_horizon(self) -> bool:
+        """Whether the horizon is a true ending under this reward, so that nothing may be bootstrapped beyond it."""
+        return self.kind == "arrival" or bool(self.truncation_penalty or self.stranded_penalty)
+
+    def check_observer(self, observer: CompiledObserver) -> None:
+        if self.blocking_toll and not isinstance(observer, DispatchObserver):
+            raise UserError(
+                f"blocking_toll needs the dispatch observer, not {type(observer).__name__}; choose that, or set it to 0"
+            )
+
+
+def learning_rewards(**settings: Any) -> Rewards:
+    """The default for learners, which works with any observer. `docs/training.md` has the experiment behind it."""
+    return Rewards(**read_yaml(Path(str(files("switchfl_conf") / "rewards" / "learning.yaml"))) | settings)

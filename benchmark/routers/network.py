@@ -1,0 +1,190 @@
+"""Feed-forward policies that run inside the engine, without torch.
+
+An `mlp` gives the three actions' scores from the observation. An `exits` network gives one exit's score against 0 for
+STOP. It scores exit 1 with the same weights, on the observation with the two exits' features exchanged.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from switchfl.compiled import Bundle, inlined, kernel, on_stack, table
+from switchfl.compiled_router import CompiledRouter
+from switchfl.engine.dice import roll
+from switchfl.engine.state import ACTIONS, STOP, Dice
+from switchfl.observer import CompiledObserver
+
+from ..cli import UserError
+from ..learners.checkpoint import Arrays, Checkpoint, feature_names
+
+OUTPUTS = {"mlp": ACTIONS, "exits": 1}
+_BLOCK = 64  # units whose sums stay in registers
+_SUMS = np.zeros(_BLOCK, np.float32)
+_SIDES = 2**24
+
+
+class Network(Bundle):
+    """The hidden layers' weights lie in blocks of units, one block after another, each ending with its biases."""
+
+    hidden: Annotated[np.ndarray, table(np.float32, 2)]
+    widths: Annotated[np.ndarray, table(np.int64)]  # of the input and each hidden layer, in whole blocks
+    output: Annotated[np.ndarray, table(np.float32, 2)]  # outputs x (units and a bias)
+    views: Annotated[np.ndarray, table(np.int64, 2)]  # for each pass: the order in which it reads the observation
+    values: Annotated[np.ndarray, table(np.float32)]  # scratch: the layer that was computed last,
+    active: Annotated[np.ndarray, table(np.int64)]  # which of its units are not zero,
+    active_values: Annotated[np.ndarray, table(np.float32)]  # and their values
+    scores: Annotated[np.ndarray, table(np.float32)]  # of the three actions; after `sample`, their chances
+    dice: Dice
+
+
+@dataclass(frozen=True)
+class Layers:
+    """A network's arrays as `Network` holds them, which many worlds can share."""
+
+    hidden: np.ndarray
+    widths: np.ndarray
+    output: np.ndarray
+    views: np.ndarray
+
+    @classmethod
+    def of(cls, weights: Mapping[str, np.ndarray], observer: CompiledObserver) -> "Layers":
+        """From `weight0`, `bias0`, `weight1` and so on, with each weight as outputs x inputs."""
+        widths, blocks = [observer.size], []
+        *inner, last = (_with_bias(weights, number) for number in range(len(weights) // 2))
+        for layer in inner:
+            padded = _padded(layer, widths[-1], len(layer) + -len(layer) % _BLOCK)
+            blocks += [block.T for block in np.split(padded, len(padded) // _BLOCK)]
+            widths.append(len(padded))
+        views = [np.arange(observer.size), exchanged_exits(observer)] if len(last) == 1 else [np.arange(observer.size)]
+        return cls(
+            np.ascontiguousarray(np.concatenate([np.zeros((0, _BLOCK), np.float32), *blocks])),
+            np.array(widths, np.int64),
+            _padded(last, widths[-1], len(last)),
+            np.array(views, np.int64),
+        )
+
+    def network(self, dice: Dice) -> Network:
+        room = self.widths.max() + 1
+        return Network(
+            **vars(self),
+            values=np.zeros(room, np.float32),
+            active=np.zeros(room, np.int64),
+            active_values=np.zeros(room, np.float32),
+            scores=np.zeros(ACTIONS, np.float32),
+            dice=dice,
+        )
+
+
+def _with_bias(weights: Mapping[str, np.ndarray], number: int) -> np.ndarray:
+    return np.column_stack([weights[f"weight{number}"], weights[f"bias{number}"]])
+
+
+def _padded(layer: np.ndarray, inputs: int, outputs: int) -> np.ndarray:
+    padded = np.zeros((outputs, inputs + 1), np.float32)
+    padded[: len(layer), : layer.shape[1] - 1], padded[: len(layer), -1] = layer[:, :-1], layer[:, -1]
+    return padded
+
+
+def exchanged_exits(observer: CompiledObserver) -> np.ndarray:
+    """The order of features in which each `exit0_NAME` has changed places with its `exit1_NAME`."""
+    places = {name: place for place, name in enumerate(feature_names(observer))}
+    other = {"exit0": "exit1", "exit1": "exit0"}
+    partners = [other.get(name[:5], name[:5]) + name[5:] for name in places]
+    if partners == list(places) or not places.keys() >= set(partners):
+        raise UserError(
+            f"the exits network needs features in pairs, as exit0_NAME and exit1_NAME, which {type(observer).__name__} "
+            "does not have; choose network=mlp"
+        )
+    return np.array([places[name] for name in partners])
+
+
+def network_router(weights: Mapping[str, np.ndarray], observer: CompiledObserver, sampled: bool) -> CompiledRouter:
+    layers = Layers.of(weights, observer)
+    return CompiledRouter(sample if sampled else best_action, observer, lambda world: layers.network(world.dice))
+
+
+def layer_weights(checkpoint: Checkpoint, inputs: int) -> Arrays:
+    """The layers of a checkpoint, checked to fit together."""
+    weights, last = {}, max(len(checkpoint.arrays) // 2 - 1, 0)
+    for number in range(last + 1):
+        outputs = OUTPUTS[checkpoint.training.network or "exits"] if number == last else None
+        weight = weights[f"weight{number}"] = checkpoint.array(f"weight{number}", (outputs, inputs))
+        inputs = len(weight)
+        weights[f"bias{number}"] = checkpoint.array(f"bias{number}", (inputs,))
+    return weights
+
+
+@inlined
+def _list_active(network: Network, width: int) -> int:
+    """Most features and units are zero, and cost nothing further."""
+    count = 0
+    for unit in range(width):
+        network.active[count], network.active_values[count] = unit, network.values[unit]
+        count += network.values[unit] != 0
+    return count
+
+
+@inlined
+def _run_block(network: Network, row: int, inputs: int, count: int, first_unit: int, sums: np.ndarray) -> None:
+    for unit in range(_BLOCK):
+        sums[unit] = network.hidden[row + inputs, unit]
+    for index in range(count):
+        value, start = network.active_values[index], row + network.active[index]
+        for unit in range(_BLOCK):
+            sums[unit] += value * network.hidden[start, unit]
+    for unit in range(_BLOCK):
+        network.values[first_unit + unit] = max(sums[unit], np.float32(0))
+
+
+@inlined
+def _run(observation: np.ndarray, view: int, network: Network, sums: np.ndarray) -> None:
+    """Sums are taken in a fixed order, with no fused operations, so every machine gets the same scores."""
+    widths, row = network.widths, 0
+    for feature in range(widths[0]):
+        network.values[feature] = observation[network.views[view, feature]]
+    count = _list_active(network, widths[0])
+    for layer in range(1, len(widths)):
+        for first_unit in range(0, widths[layer], _BLOCK):
+            _run_block(network, row, widths[layer - 1], count, first_unit, sums)
+            row += widths[layer - 1] + 1
+        count = _list_active(network, widths[layer])
+    for output in range(len(network.output)):
+        score = network.output[output, network.output.shape[1] - 1]
+        for index in range(count):
+            score += network.active_values[index] * network.output[output, network.active[index]]
+        network.scores[view + output] = score
+
+
+@kernel
+def best_action(observation: np.ndarray, mask: np.ndarray, network: Network) -> int:
+    """The allowed action with the highest score, and the first of equal ones."""
+    sums, scores = on_stack(_SUMS), network.scores
+    scores[STOP] = 0
+    for view in range(len(network.views)):
+        if mask[view] or len(network.views) == 1:
+            _run(observation, view, network, sums)
+    best = STOP
+    for exit in (1, 0):
+        if mask[exit] and scores[exit] >= scores[best]:
+            best = exit
+    return best
+
+
+@kernel
+def sample(observation: np.ndarray, mask: np.ndarray, network: Network) -> int:
+    """An allowed action, drawn by the softmax of the scores."""
+    chances, total = network.scores, np.float32(0)
+    action = best_action(observation, mask, network)
+    highest = chances[action]
+    for each in range(ACTIONS):
+        chances[each] = np.exp(chances[each] - highest) if mask[each] else 0
+        total += chances[each]
+    left = (roll(network.dice, _SIDES) + 0.5) / _SIDES
+    for each in range(ACTIONS):
+        chances[each] /= total
+        if 0 < left <= chances[each]:
+            action = each
+        left -= chances[each]
+    return action

@@ -1,0 +1,3 @@
+_target_: switchfl_benchmark.routers.learned.trained_router
+learner: dispatcher
+checkpoint: null

@@ -1,0 +1,1 @@
+_target_: switchfl_benchmark.routers.preset.preset

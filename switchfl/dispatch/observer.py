@@ -1,0 +1,215 @@
+"""The observer that also sees jams, circles of waiting trains, and the ways round them."""
+
+import numpy as np
+
+from ..compiled import Bundle, inlined, kernel, lowest_bit, on_stack
+from ..engine.signalling import is_departure
+from ..engine.state import UNREACHABLE, Closure, World
+from ..engine.timing import moves_left, position
+from ..lookahead import LookaheadObserver
+from ..lookahead.intents import Intents, empty_intents, expected_count, repair_time, words_in_use
+from ..lookahead.observer import usual_cost
+from ..lookahead.route import LEG, REACH_IN_LINES, trace_route
+from ..lookahead.scales import nearness, squash
+from .demand import Demand, empty_demand, quicker_to_come, update_demand
+from .features import OUTLOOK, SITUATION, Outlook, Situation
+from .waits import Waits, chose_to_wait, empty_waits, update_waits, waits_for_deciding_train
+from .ways import NO_WAY, Search, cheapest_way, empty_search, jam_on
+
+_LEGS = np.zeros(REACH_IN_LINES + 1, LEG)
+_FIRST_SITUATION = LookaheadObserver.size
+_FIRST_OUTLOOK = _FIRST_SITUATION + SITUATION
+_HALF_HELD_UP = 4
+_look_ahead = LookaheadObserver.function
+
+
+class _Memory(Bundle):
+    intents: Intents
+    waits: Waits
+    search: Search
+    demand: Demand
+    episode: int
+    tick: int
+
+
+@kernel
+def _observe(world: World, out: np.ndarray, memory: _Memory) -> int:
+    _look_ahead(world, out, memory.intents)  # which also clears the rest
+    if world.closures[0] == Closure.OPEN or world.closures[1] == Closure.OPEN:
+        _describe(world, memory, on_stack(_LEGS), out)
+    return 0
+
+
+@inlined
+def _describe(world: World, memory: _Memory, legs: np.ndarray, out: np.ndarray) -> None:
+    if memory.tick != world.tick or memory.episode != world.episode:
+        update_waits(world, memory.intents, memory.waits)
+        update_demand(world, memory.demand, memory.episode != world.episode)
+        memory.tick, memory.episode = world.tick, world.episode
+    _describe_situation(world, memory, out[_FIRST_SITUATION:])
+    train, costs = world.trains[world.train], (usual_cost(world, 0), usual_cost(world, 1))
+    usual, departs = int(costs[1] < costs[0]), is_departure(world, train)
+    first, second = out[_FIRST_OUTLOOK : _FIRST_OUTLOOK + OUTLOOK], out[_FIRST_OUTLOOK + OUTLOOK :]
+    for exit in range(2):
+        if exit == usual or (costs[exit] < UNREACHABLE and not departs):
+            _describe_exit(world, memory, exit, costs[exit] - costs[usual], legs, second if exit else first)
+    if departs:
+        for index in range(OUTLOOK):
+            first[index] = second[index] = first[index] + second[index]
+    for way in (Outlook.WAY_ROUND_JAMS.value, Outlook.WAY_ROUND_TRAFFIC.value):
+        _compare_ways(first, second, way)
+
+
+@inlined
+def _compare_ways(first: np.ndarray, second: np.ndarray, way: int) -> None:
+    """Turn the two exits' costs into features. The one after `way` says how much dearer it is than the other's."""
+    costs = first[way] if first[Outlook.EXISTS] else NO_WAY, second[way] if second[Outlook.EXISTS] else NO_WAY
+    for exit in range(2):
+        out = second if exit else first
+        if out[Outlook.EXISTS]:
+            out[way], out[way + 1] = squash(costs[exit], 30), squash(max(costs[exit] - costs[1 - exit], 0), 15)
+
+
+@inlined
+def _describe_situation(world: World, memory: _Memory, out: np.ndarray) -> None:
+    train, wait, demand = world.trains[world.train], memory.waits.trains[world.train], memory.demand
+    horizon, pace = world.timetable.horizon, world.timetable.lanes.paces[world.train]
+    running, left = moves_left(world, train, position(train)) * pace, horizon - world.tick
+    out[Situation.TIME_GONE], out[Situation.HORIZON] = world.tick / horizon, squash(horizon, 1000)
+    out[Situation.RUN_SHARE], out[Situation.TIME_NEEDED] = min(running / horizon, 1), min(running / left, 1)
+    out[Situation.DEMAND] = squash(demand.ticks / (left * world.track.resource_count), 0.03)
+    out[Situation.TO_COME] = demand.count / world.train_count
+    if train.node < 0:
+        out[Situation.QUICKER_TO_COME] = quicker_to_come(world, demand, running) / (demand.count + 1)
+    out[Situation.JAMMED] = memory.waits.jammed / (memory.intents.moving + memory.intents.standing + 1)
+    out[Situation.HELD_LONG] = squash(wait.stood, 80)
+    out[Situation.HOLDS_UP], out[Situation.HOLDS_UP_LONGEST] = (
+        squash(wait.behind, _HALF_HELD_UP),
+        squash(wait.longest_behind, 40),
+    )
+    out[Situation.PACE] = squash(pace - 1, 2)
+
+
+@inlined
+def _describe_exit(world: World, memory: _Memory, exit: int, cost: float, legs: np.ndarray, out: np.ndarray) -> None:
+    train, lanes, intents, waits = world.trains[world.train], world.timetable.lanes, memory.intents, memory.waits
+    out[Outlook.EXISTS], out[Outlook.COST] = 1, squash(cost, 60)
+    count = trace_route(world, intents, exit, legs)
+    if count == 0:
+        return
+    moves = legs[0].begins + lanes.moves[legs[0].line, lanes.destination[train.route_table]]
+    arrival = world.tick + moves * lanes.paces[world.train]
+    spare = world.timetable.horizon - arrival
+    out[Outlook.SPARE], out[Outlook.TOO_LATE] = squash(spare, 40), spare < 0
+    out[Outlook.LATE] = squash(arrival - train.latest_arrival, 40)
+    _note_obstacle(world, intents, waits, legs, count, out)
+    _note_room(world, intents, legs, count, out)
+    _note_flow(world, intents, legs, count, out)
+    line, begins = legs[0].line, legs[0].begins
+    out[Outlook.WAY_ROUND_JAMS] = cost
+    if waits.jammed:
+        out[Outlook.WAY_ROUND_JAMS] += cheapest_way(world, intents, waits, memory.search, line, begins, False)
+        for number in range(count):
+            stood = max(
+                jam_on(world, intents, waits, legs[number].line), jam_on(world, intents, waits, legs[number].reverse)
+            )
+            if stood:
+                out[Outlook.JAM_NEARNESS], out[Outlook.JAM_STOOD] = nearness(legs[number].begins), stood / 100
+                break
+    out[Outlook.WAY_ROUND_TRAFFIC] = cost + cheapest_way(world, intents, waits, memory.search, line, begins, True)
+
+
+@inlined
+def _note_obstacle(world: World, intents: Intents, waits: Waits, legs: np.ndarray, count: int, out: np.ndarray) -> None:
+    """The first train on the route that comes the other way, or stands."""
+    paces = world.timetable.lanes.paces
+    for number in range(int(is_departure(world, world.trains[world.train])), count):
+        leg = legs[number]
+        handle = oncoming = intents.first_holder[leg.reverse]
+        if handle < 0 or handle == world.train:
+            handle, oncoming = intents.first_holder[leg.line], -1
+            if handle < 0 or handle == world.train or not waits.trains[handle].stood:
+                continue
+        if number == 0:
+            moves = legs[1].begins - leg.begins - intents.expectations[handle].moves_in
+            out[Outlook.CLOSED_FOR] = squash(
+                (oncoming >= 0) * moves * paces[handle] + repair_time(world, intents, handle), 20
+            )
+        wait, near = waits.trains[handle], nearness(leg.begins / 2)
+        out[Outlook.OBSTACLE] = near if oncoming >= 0 else -near
+        out[Outlook.OBSTACLE_STOOD], out[Outlook.OBSTACLE_PACE] = squash(wait.stood, 20), squash(paces[handle] - 1, 2)
+        out[Outlook.OBSTACLE_HOLDS_UP], out[Outlook.OBSTACLE_YIELDS] = (
+            squash(wait.behind, 4),
+            chose_to_wait(world, handle),
+        )
+        out[Outlook.CIRCLE], out[Outlook.CIRCLE_HAS_CHOICE] = waits_for_deciding_train(world, waits, handle)
+        return
+
+
+@inlined
+def _note_room(world: World, intents: Intents, legs: np.ndarray, count: int, out: np.ndarray) -> None:
+    """The cells to stand on, out of everyone's way, before the first oncoming train: less one for each train ahead."""
+    room = ahead = 0
+    for number in range(count):
+        leg = legs[number]
+        if number and intents.first_holder[leg.reverse] >= 0:
+            out[Outlook.ROOM], out[Outlook.ROOM_NEARNESS] = squash(room - ahead, 3), nearness(leg.begins)
+            out[Outlook.FOLLOWS] = squash(ahead, 2)
+            return
+        if expected_count(world, intents, leg.reverse) == 0:
+            room += legs[number + 1].begins - leg.begins - 1
+        ahead += world.reservations[leg.line].holders
+    out[Outlook.ROOM] = 1
+
+
+@inlined
+def _note_flow(world: World, intents: Intents, legs: np.ndarray, count: int, out: np.ndarray) -> None:
+    """How many trains are expected along the route each way, and what their speeds would cost."""
+    along = against = 0
+    for number in range(count):
+        length = legs[number + 1].begins - legs[number].begins
+        along += length * expected_count(world, intents, legs[number].line)
+        against += length * expected_count(world, intents, legs[number].reverse)
+    length = legs[count].begins - legs[0].begins
+    out[Outlook.WITH_FLOW], out[Outlook.AGAINST_FLOW] = squash(along / length, 4), squash(against / length, 1)
+    lanes, line = world.timetable.lanes, legs[min(count - 1, 3)].line
+    own_pace, own_moves, slows, slowed = lanes.paces[world.train], legs[min(count - 1, 3)].begins, 0.0, 0.0
+    own_left = lanes.moves[line, lanes.destination[world.trains[world.train].route_table]]
+    for word in range(words_in_use(world)):
+        trains = intents.expected[line, word]
+        while trains:
+            handle = word * 64 + lowest_bit(trains)
+            trains &= trains - 1
+            other, pace = intents.expectations[handle], lanes.paces[handle]
+            its_left = lanes.moves[line, other.destination]
+            gap = (other.moves_left - its_left) * pace - own_moves * own_pace
+            lost = min(own_left, its_left, 60) * (own_pace - pace)
+            slows += max(lost - gap, 0) * (gap > 0)
+            slowed = max(slowed, (gap - lost) * (gap <= 0))
+    out[Outlook.SLOWS_LATER], out[Outlook.SLOWED_LATER] = squash(slows, 80), squash(slowed, 50)
+
+
+def trains_held_up(observations: np.ndarray) -> np.ndarray:
+    """For rows of this observer's vectors: how many trains wait for the deciding one."""
+    squashed = observations[:, _FIRST_SITUATION + Situation.HOLDS_UP]
+    return _HALF_HELD_UP * squashed / (1 - squashed)
+
+
+class DispatchObserver(LookaheadObserver):
+    """`LookaheadObserver`'s vector, then the `Situation` features, then the `Outlook` of exit 0 and of exit 1."""
+
+    size = _FIRST_OUTLOOK + 2 * OUTLOOK
+    features = (
+        *LookaheadObserver.features,
+        *(feature.name.lower() for feature in Situation),
+        *(f"exit{exit}_{feature.name.lower()}" for exit in range(2) for feature in Outlook),
+    )
+    function = staticmethod(_observe)
+
+    def memory(self, world: World) -> _Memory:  # type: ignore[override]
+        return _Memory(
+            intents=empty_intents(world),
+            waits=empty_waits(world),
+            search=empty_search(world),
+            demand=empty_demand(world),
+        )
