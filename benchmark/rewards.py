@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from switchfl.dispatch import DispatchObserver, trains_held_up
+from switchfl.engine.state import STOP
 from switchfl.observer import CompiledObserver
 from switchfl.rewards import DEFAULT_STOP_PENALTY, ending_reward
 from switchfl.vector_info import Transitions
@@ -19,7 +20,8 @@ from .yaml_files import read_yaml
 
 RewardFunction = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
 """Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario."""
-_LONGEST_BLOCKING = 30  # ticks; a count of waiting trains says little about any later ones
+_HALF_STANDING_TOLL = 80  # ticks
+_LONGEST_CHARGED = 30  # ticks; how things stood at a choice says little about any later ones
 
 
 class Rewards(Document):
@@ -28,8 +30,9 @@ class Rewards(Document):
     - `kind` and `stop_penalty` are `SwitchCore`'s `reward` and `stop_penalty`.
     - `team_share` of the reward is the team reward per train, and the rest is the own reward.
     - `per_horizon` divides that by the scenario's horizon, which gives all maps one scale.
-    - `toll` is charged for time on the map, and `blocking_toll` for the time of each train that waits for this one.
-      Both are the price of a whole horizon.
+    - The tolls are the price of a whole horizon: `toll` on the map, `deadlock_toll` deadlocked there, `lateness_toll`
+      late on arrival, and `blocking_toll` for each train that waits for this one. A STOP on the map pays a share of
+      `standing_toll`, which grows with the time that the train has stood.
     - A train's last choice gets `arrival_bonus` if the train arrives. If not it pays `truncation_penalty`, also
       `stranded_penalty` if the train is left on the map, and also `deadlock_penalty` if it is deadlocked there.
     """
@@ -39,6 +42,9 @@ class Rewards(Document):
     team_share: float = Field(default=0.0, ge=0, le=1)
     per_horizon: bool = False
     toll: float = 0.0
+    standing_toll: float = 0.0
+    deadlock_toll: float = 0.0
+    lateness_toll: float = 0.0
     blocking_toll: float = 0.0
     arrival_bonus: float = 0.0
     truncation_penalty: float = 0.0
@@ -47,9 +53,13 @@ class Rewards(Document):
 
     def __call__(self, closed: Transitions, trains: np.ndarray | int, horizons: np.ndarray | int) -> np.ndarray:
         mixed = (1 - self.team_share) * closed.reward + self.team_share * closed.team_reward / trains
-        tolls = self.toll * closed.ticks_on_map
+        tolls = (self.toll + self.deadlock_toll * closed.deadlocked) * closed.ticks_on_map
+        tolls += self.lateness_toll * closed.lateness
+        stood = np.maximum(closed.ticks_in_cell - closed.tau, 0) * (closed.action == STOP)
+        rates = self.standing_toll * stood / (stood + _HALF_STANDING_TOLL)
         if self.blocking_toll:
-            tolls += self.blocking_toll * trains_held_up(closed.obs) * np.minimum(closed.tau, _LONGEST_BLOCKING)
+            rates += self.blocking_toll * trains_held_up(closed.obs)
+        tolls += rates * np.minimum(closed.tau, _LONGEST_CHARGED)
         ending = ending_reward(closed, self.arrival_bonus, self.truncation_penalty, self.deadlock_penalty)
         ending -= self.stranded_penalty * closed.stranded
         return (mixed / horizons if self.per_horizon else mixed) - tolls / horizons + ending

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
+from .utils.checks import finite
+
 REWARDS = ("delay", "arrival")
 DEFAULT_STOP_PENALTY = 1300.0
 
@@ -92,7 +94,7 @@ class StandardRewardFunction:
     env: Any = None
 
     def __init__(self, rail_env: Any = None, stop_penalty: float = DEFAULT_STOP_PENALTY) -> None:
-        self._rail_env, self.stop_penalty = rail_env, float(stop_penalty)
+        self._rail_env, self.stop_penalty = rail_env, finite("stop_penalty", stop_penalty)
 
     @property
     def rail_env(self) -> Any:
@@ -126,9 +128,9 @@ class _TruncationPenalty:
 
 def arrival_bonus(bonus: float, on_time_only: bool = False) -> RewardTerm:
     """Pays when the train reaches its target; with `on_time_only`, no later than its latest arrival."""
-    return _ArrivalBonus(float(bonus), on_time_only)
+    return _ArrivalBonus(finite("bonus", bonus), on_time_only)
 
 
 def truncation_penalty(penalty: float) -> RewardTerm:
     """Charges when the episode ends before the train has arrived."""
-    return _TruncationPenalty(float(penalty))
+    return _TruncationPenalty(finite("penalty", penalty))

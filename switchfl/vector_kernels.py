@@ -22,6 +22,8 @@ REPORT = records(
     t=np.int32,
     tau=np.int32,
     ticks_on_map=np.int32,
+    ticks_in_cell=np.int32,
+    lateness=np.int32,
     action=np.int8,
     open_exits=np.int8,
     terminal=np.bool_,
@@ -136,3 +138,4 @@ def write_report(closed: np.record, counts_arrivals: int, stop_penalty: float, r
     report.t, report.tau, report.action, report.open_exits = closed.tick, closed.tau, closed.action, closed.open_exits
     report.terminal, report.truncated, report.deadlocked = closed.terminal, closed.truncated, closed.deadlocked
     report.ticks_on_map, report.stranded = closed.ticks_on_map, closed.stranded
+    report.ticks_in_cell, report.lateness = closed.ticks_in_cell, max(closed.delay_after, 0) * closed.terminal

@@ -16,6 +16,7 @@ from .checkpoint import Arrays, Checkpoint
 from .learner import Course, Learner
 
 _MOMENTUM, _VARIANCE_DECAY = 0.8, 0.99
+_SIZE_BIAS = 0.75
 
 
 class Evolved(Learner):
@@ -80,7 +81,7 @@ class Evolved(Learner):
         state["offset"] += learning_rate * mean / spread
 
     def _draw_batch(self, rng: np.random.Generator) -> list[Scenario]:
-        task = rng.choice(len(self._tasks), p=self.course.task_shares)
+        task = rng.choice(len(self._tasks), p=self.course.task_shares(_SIZE_BIAS))
         scenarios, count = self._tasks[task], max(int(self._train_ticks / self.course.train_ticks[task]), 1)
         return [scenarios[index] for index in rng.integers(len(scenarios), size=count)]
 

@@ -42,17 +42,18 @@ class Course:
         """For each task, the mean of its scenarios' trains times their horizons: a measure of the work to play one."""
         return np.array([np.mean([len(each.trains) * each.horizon for each in task]) for task in self.tasks.values()])
 
-    @cached_property
-    def task_shares(self) -> np.ndarray:
+    def task_shares(self, size_bias: float) -> np.ndarray:
         """How often to play each task. A large one teaches no more per episode than a middling one, and costs more."""
-        shares = np.maximum(self.train_ticks, _MIDDLING_TRAIN_TICKS) ** -0.75
+        shares = np.maximum(self.train_ticks, _MIDDLING_TRAIN_TICKS) ** -size_bias
         return shares / shares.sum()
 
-    def draw_episodes(self, trains: int, rng: np.random.Generator) -> tuple[list[str], list[Scenario]]:
+    def draw_episodes(
+        self, trains: int, size_bias: float, rng: np.random.Generator
+    ) -> tuple[list[str], list[Scenario]]:
         """Scenarios with at least this many trains in all, and the task of each."""
-        names, tasks, scenarios = list(self.tasks), [], []
+        names, shares, tasks, scenarios = list(self.tasks), self.task_shares(size_bias), [], []
         while trains > 0:
-            tasks.append(names[rng.choice(len(names), p=self.task_shares)])
+            tasks.append(names[rng.choice(len(names), p=shares)])
             scenarios.append(self.tasks[tasks[-1]][rng.integers(len(self.tasks[tasks[-1]]))])
             trains -= len(scenarios[-1].trains)
         return tasks, scenarios

@@ -3,10 +3,11 @@
 import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import LEARNING_HOLD
@@ -36,6 +37,7 @@ class Settings(Document):
     rewards: Rewards
     sampled: bool
     trains: PositiveInt
+    size_bias: Annotated[float, Field(ge=0, le=10)]
     epochs: PositiveInt
     minibatch: PositiveInt
     gamma: Share
@@ -74,7 +76,7 @@ class NeuralLearner(Learner):
         self._collector = Collector(course, self.observer, settings.rewards)
 
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
-        tasks, scenarios = self.course.draw_episodes(self.settings.trains, rng)
+        tasks, scenarios = self.course.draw_episodes(self.settings.trains, self.settings.size_bias, rng)
         experience = self._collector.collect(Layers.of(self.weights(), self.observer), scenarios, rng)
         self._optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
         with _one_thread():

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /network: mlp
+  - /network: exits
   - /rewards@learner.rewards: dispatching
   - _self_
 
@@ -10,6 +10,7 @@ learner:
   observer: dispatch
   sampled: false # whether the router draws its actions, or takes the best
   trains: 1500 # each iteration plays whole episodes with this many trains in all
+  size_bias: 1.5 # a large task is drawn less often, by its size to this power
   epochs: 1
   minibatch: 1024
   gamma: 1.0 # for each tick
@@ -19,6 +20,6 @@ learner:
   clip: 0.2
   entropy: 0.01 # falls linearly to 0
 
-iterations: 300
+iterations: 180
 validate_every: 60
 validation_scenarios: 4

@@ -3,6 +3,9 @@ defaults:
   - learning
   - _self_
 
-toll: 0.4
+toll: 0.2
+standing_toll: 8.0
+deadlock_toll: 10.0
+lateness_toll: 2.0
 blocking_toll: 3.0
-deadlock_penalty: 0.5
+stranded_penalty: 0.0

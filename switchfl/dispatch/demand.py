@@ -8,7 +8,7 @@ from ..compiled import Bundle, inlined, table, zeros
 from ..engine.state import TrainState, World
 from ..engine.timing import moves_left
 
-_REFRESH_TICKS = 16
+_REFRESH_TICKS = 16  # it changes slowly, and counting looks at every train
 
 
 class Demand(Bundle):

@@ -2,24 +2,26 @@
 
 import numpy as np
 
-from ..compiled import Bundle, inlined, kernel, lowest_bit, on_stack
+from ..compiled import Bundle, inlined, kernel, on_stack
 from ..engine.signalling import is_departure
 from ..engine.state import UNREACHABLE, Closure, World
 from ..engine.timing import moves_left, position
 from ..lookahead import LookaheadObserver
-from ..lookahead.intents import Intents, empty_intents, expected_count, repair_time, words_in_use
+from ..lookahead.intents import Intents, empty_intents
 from ..lookahead.observer import usual_cost
 from ..lookahead.route import LEG, REACH_IN_LINES, trace_route
-from ..lookahead.scales import nearness, squash
+from ..lookahead.scales import squash
 from .demand import Demand, empty_demand, quicker_to_come, update_demand
 from .features import OUTLOOK, SITUATION, Outlook, Situation
-from .waits import Waits, chose_to_wait, empty_waits, update_waits, waits_for_deciding_train
-from .ways import NO_WAY, Search, cheapest_way, empty_search, jam_on
+from .outlook import note_flow, note_jam, note_obstacle, note_room, note_speeds
+from .waits import Waits, empty_waits, update_waits
+from .ways import NO_WAY, Search, cheapest_way, empty_search
 
 _LEGS = np.zeros(REACH_IN_LINES + 1, LEG)
 _FIRST_SITUATION = LookaheadObserver.size
 _FIRST_OUTLOOK = _FIRST_SITUATION + SITUATION
 _HALF_HELD_UP = 4
+_LEGS_TO_MERGE = 3  # by then, a train has usually left its platform for the through line
 _look_ahead = LookaheadObserver.function
 
 
@@ -102,91 +104,16 @@ def _describe_exit(world: World, memory: _Memory, exit: int, cost: float, legs: 
     spare = world.timetable.horizon - arrival
     out[Outlook.SPARE], out[Outlook.TOO_LATE] = squash(spare, 40), spare < 0
     out[Outlook.LATE] = squash(arrival - train.latest_arrival, 40)
-    _note_obstacle(world, intents, waits, legs, count, out)
-    _note_room(world, intents, legs, count, out)
-    _note_flow(world, intents, legs, count, out)
+    note_obstacle(world, intents, waits, legs, count, out)
+    note_room(world, intents, legs, count, out)
+    note_flow(world, intents, legs, count, out)
+    note_speeds(world, intents, legs[min(count - 1, _LEGS_TO_MERGE)], out)
     line, begins = legs[0].line, legs[0].begins
     out[Outlook.WAY_ROUND_JAMS] = cost
     if waits.jammed:
         out[Outlook.WAY_ROUND_JAMS] += cheapest_way(world, intents, waits, memory.search, line, begins, False)
-        for number in range(count):
-            stood = max(
-                jam_on(world, intents, waits, legs[number].line), jam_on(world, intents, waits, legs[number].reverse)
-            )
-            if stood:
-                out[Outlook.JAM_NEARNESS], out[Outlook.JAM_STOOD] = nearness(legs[number].begins), stood / 100
-                break
+        note_jam(world, intents, waits, legs, count, out)
     out[Outlook.WAY_ROUND_TRAFFIC] = cost + cheapest_way(world, intents, waits, memory.search, line, begins, True)
-
-
-@inlined
-def _note_obstacle(world: World, intents: Intents, waits: Waits, legs: np.ndarray, count: int, out: np.ndarray) -> None:
-    """The first train on the route that comes the other way, or stands."""
-    paces = world.timetable.lanes.paces
-    for number in range(int(is_departure(world, world.trains[world.train])), count):
-        leg = legs[number]
-        handle = oncoming = intents.first_holder[leg.reverse]
-        if handle < 0 or handle == world.train:
-            handle, oncoming = intents.first_holder[leg.line], -1
-            if handle < 0 or handle == world.train or not waits.trains[handle].stood:
-                continue
-        if number == 0:
-            moves = legs[1].begins - leg.begins - intents.expectations[handle].moves_in
-            out[Outlook.CLOSED_FOR] = squash(
-                (oncoming >= 0) * moves * paces[handle] + repair_time(world, intents, handle), 20
-            )
-        wait, near = waits.trains[handle], nearness(leg.begins / 2)
-        out[Outlook.OBSTACLE] = near if oncoming >= 0 else -near
-        out[Outlook.OBSTACLE_STOOD], out[Outlook.OBSTACLE_PACE] = squash(wait.stood, 20), squash(paces[handle] - 1, 2)
-        out[Outlook.OBSTACLE_HOLDS_UP], out[Outlook.OBSTACLE_YIELDS] = (
-            squash(wait.behind, 4),
-            chose_to_wait(world, handle),
-        )
-        out[Outlook.CIRCLE], out[Outlook.CIRCLE_HAS_CHOICE] = waits_for_deciding_train(world, waits, handle)
-        return
-
-
-@inlined
-def _note_room(world: World, intents: Intents, legs: np.ndarray, count: int, out: np.ndarray) -> None:
-    """The cells to stand on, out of everyone's way, before the first oncoming train: less one for each train ahead."""
-    room = ahead = 0
-    for number in range(count):
-        leg = legs[number]
-        if number and intents.first_holder[leg.reverse] >= 0:
-            out[Outlook.ROOM], out[Outlook.ROOM_NEARNESS] = squash(room - ahead, 3), nearness(leg.begins)
-            out[Outlook.FOLLOWS] = squash(ahead, 2)
-            return
-        if expected_count(world, intents, leg.reverse) == 0:
-            room += legs[number + 1].begins - leg.begins - 1
-        ahead += world.reservations[leg.line].holders
-    out[Outlook.ROOM] = 1
-
-
-@inlined
-def _note_flow(world: World, intents: Intents, legs: np.ndarray, count: int, out: np.ndarray) -> None:
-    """How many trains are expected along the route each way, and what their speeds would cost."""
-    along = against = 0
-    for number in range(count):
-        length = legs[number + 1].begins - legs[number].begins
-        along += length * expected_count(world, intents, legs[number].line)
-        against += length * expected_count(world, intents, legs[number].reverse)
-    length = legs[count].begins - legs[0].begins
-    out[Outlook.WITH_FLOW], out[Outlook.AGAINST_FLOW] = squash(along / length, 4), squash(against / length, 1)
-    lanes, line = world.timetable.lanes, legs[min(count - 1, 3)].line
-    own_pace, own_moves, slows, slowed = lanes.paces[world.train], legs[min(count - 1, 3)].begins, 0.0, 0.0
-    own_left = lanes.moves[line, lanes.destination[world.trains[world.train].route_table]]
-    for word in range(words_in_use(world)):
-        trains = intents.expected[line, word]
-        while trains:
-            handle = word * 64 + lowest_bit(trains)
-            trains &= trains - 1
-            other, pace = intents.expectations[handle], lanes.paces[handle]
-            its_left = lanes.moves[line, other.destination]
-            gap = (other.moves_left - its_left) * pace - own_moves * own_pace
-            lost = min(own_left, its_left, 60) * (own_pace - pace)
-            slows += max(lost - gap, 0) * (gap > 0)
-            slowed = max(slowed, (gap - lost) * (gap <= 0))
-    out[Outlook.SLOWS_LATER], out[Outlook.SLOWED_LATER] = squash(slows, 80), squash(slowed, 50)
 
 
 def trains_held_up(observations: np.ndarray) -> np.ndarray:

@@ -35,18 +35,14 @@ def empty_waits(world: World) -> Waits:
 def update_waits(world: World, intents: Intents, waits: Waits) -> None:
     count = waits.jammed = 0
     for handle in range(world.train_count):
-        if intents.held[handle] >= 0:
-            train, wait = world.trains[handle], waits.trains[handle]
-            stood = world.tick - train.last_moved - int(world.timetable.lanes.paces[handle]) + 1
-            wait.stood = max(stood, 0) * (train.state != TrainState.MOVING)
-            wait.blocker, wait.counted_for, wait.behind, wait.longest_behind = -1, -1, 0, 0
-            if wait.stood and train.node >= 0:
-                waits.jammed += wait.stood >= JAM_TICKS
-                waits.standing[count] = handle
-                count += 1
-        else:
-            wait = waits.trains[handle]
-            wait.blocker, wait.counted_for, wait.behind, wait.longest_behind, wait.stood = -1, -1, 0, 0, 0
+        wait = waits.trains[handle]
+        wait.blocker, wait.counted_for, wait.behind, wait.longest_behind, wait.stood = -1, -1, 0, 0, 0
+        train = world.trains[handle]
+        if intents.held[handle] >= 0 and train.node >= 0 and train.state != TrainState.MOVING:
+            wait.stood = max(world.tick - train.last_moved - int(world.timetable.lanes.paces[handle]) + 1, 0)
+            waits.jammed += wait.stood >= JAM_TICKS
+            waits.standing[count] = handle
+            count += wait.stood > 0
     for index in range(count):
         waits.trains[waits.standing[index]].blocker = _blocker(world, intents, waits.standing[index])
     for index in range(count):

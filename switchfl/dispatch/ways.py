@@ -12,6 +12,7 @@ from .waits import JAM_TICKS, Waits
 
 BRANCH = records(cost=np.float32, line=np.int32, moves=np.int32)
 NO_WAY = 400.0
+LONGEST_JAM = 100  # ticks; an older one counts no more
 _MOST_LINES = 96  # that one search looks at
 _JAM_REACH, _TRAFFIC_REACH = 120, 30  # in moves
 _MEETING_COST = 15.0
@@ -96,7 +97,7 @@ def jam_on(world: World, intents: Intents, waits: Waits, line: int) -> int:
     while handle >= 0:
         longest = max(longest, waits.trains[handle].stood * (handle != world.train))
         handle = intents.expectations[handle].behind
-    return min(longest, 100) * (longest >= JAM_TICKS)
+    return min(longest, LONGEST_JAM) * (longest >= JAM_TICKS)
 
 
 @inlined

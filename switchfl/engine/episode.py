@@ -63,11 +63,11 @@ def answer(episode: Episode, action: int) -> bool:
         episode.open_transitions[episode.world.train].action = action
     if episode.mask[0] | episode.mask[1]:
         _count_choice(episode, action)
-    if action != STOP:
-        route(episode.world, action)
-    else:
-        train = episode.world.trains[episode.world.train]
-        train.held_until = episode.world.tick + (episode.on_map_hold if train.node >= 0 else episode.departure_hold)
+        if action == STOP:
+            train = episode.world.trains[episode.world.train]
+            train.held_until = episode.world.tick + (episode.on_map_hold if train.node >= 0 else episode.departure_hold)
+        else:
+            route(episode.world, action)
     return True
 
 

@@ -67,6 +67,7 @@ def _close(episode: Episode, handle: int, next_switch: int, own_delay: int) -> N
     closed.truncated = next_switch < 0 and not closed.terminal
     closed.stranded = closed.truncated & (train.node >= 0)
     closed.ticks_on_map = closed.tau * ((train.node >= 0) | closed.terminal)
+    closed.ticks_in_cell = (world.tick - train.last_moved) * (train.node >= 0)
     closed.deadlocked = train.stuck and train.node >= 0
     episode.closed_count += 1
     opened.switch = -1

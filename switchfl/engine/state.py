@@ -198,6 +198,7 @@ TRANSITION = records(
     tau=_index,
     team_arrivals=_index,
     ticks_on_map=_index,
+    ticks_in_cell=_index,  # how long the train has been where it is now; 0 off the map
     action=np.int8,
     open_exits=np.int8,
     stopped_while_free=np.bool_,
