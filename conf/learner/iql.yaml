@@ -13,7 +13,7 @@ learner: # `ippo.yaml` describes the settings that the two share
     deadlock_toll: 3.0
     blocking_toll: 2.0
   trains: 700
-  size_bias: 1.5
+  size_bias: 2.5
   epochs: 1
   minibatch: 256
   gamma: 1.0
@@ -22,6 +22,6 @@ learner: # `ippo.yaml` describes the settings that the two share
   learning_rate: 0.002
   temperature: 0.03 # the difference in Q-value that makes an action e times as likely to be tried
 
-iterations: 150
-validate_every: 75
+iterations: 200
+validate_every: 100
 validation_scenarios: 4

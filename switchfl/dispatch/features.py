@@ -45,11 +45,10 @@ class Outlook(IntEnum):
     ROOM = 19
     ROOM_NEARNESS = 20
     FOLLOWS = 21
-    CROSSES = 22
-    WITH_FLOW = 23
-    AGAINST_FLOW = 24
-    SLOWS_LATER = 25
-    SLOWED_LATER = 26
+    WITH_FLOW = 22
+    AGAINST_FLOW = 23
+    SLOWS_LATER = 24
+    SLOWED_LATER = 25
 
 
 SITUATION, OUTLOOK = len(Situation), len(Outlook)

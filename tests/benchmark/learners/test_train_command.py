@@ -8,10 +8,12 @@ import yaml
 from runs import refusal, run, switchfl
 from toy_learner import Wanderer
 
+from switchfl.holding import LEARNING_HOLD
 from switchfl_benchmark.learners import curves, job
 from switchfl_benchmark.learners.checkpoint import Checkpoint
 from switchfl_benchmark.learners.loading import load_learner
 from switchfl_benchmark.results import open_result
+from switchfl_benchmark.routers.q_routing import QRouting
 from switchfl_benchmark.suites import Suite, load_suite
 
 SMALL = ["iterations=4", "training_scenarios=3", "validation_scenarios=2", "threads=1"]
@@ -121,6 +123,7 @@ def test_optuna_maximises_the_share_delivered_on_validation(tmp_path):
         ("warm_start=nothing", "no checkpoint nothing"),
         ("warm_start=evolved", "is from 'evolved', which has no tables"),
         ("learner=evolved learner.pairs=0", "evolved: pairs: .*greater than 0"),
+        ("hold=[8,0]", "hold must be"),
         ("iterations=null", "never end"),
         ("output=conf/learner/wanderer.yaml", "Not a directory"),
     ],
@@ -136,3 +139,28 @@ def test_a_sweep_takes_the_launchers_of_run(tmp_path):
     with Path(re.findall(r"This table is in (.*)", finished.out)[0]).open(encoding="utf-8") as table:
         assert [record(row["folder"]).seed for row in csv.DictReader(table)] == [1, 2]
     assert "threads: 1" in switchfl("train", "launcher=joblib", "--cfg", "job", "--resolve").out
+
+
+def test_an_edited_learner_starts_afresh(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    folders = set()
+    for remark in ("first", "second", "second"):
+        (tmp_path / "edited.py").write_text(f"from toy_learner import Wanderer\nclass Mine(Wanderer):\n    '{remark}'")
+        folders.update(trained(*WANDERER, "learner._target_=edited.Mine"))
+    assert len(folders) == 2
+
+
+def test_shipped_learners_hold_by_default_and_their_routers_do_the_same(tmp_path):
+    options = ["train", "learner=q_routing", *SMALL, "learner.trains_per_task=60"]
+    (default,), (chosen,), (own,) = trained(*options), trained(*options, "hold=7"), trained(*WANDERER)
+    assert [record(each).hold for each in (default, chosen, own)] == [LEARNING_HOLD, (7, 7), (1, 1)]
+    assert QRouting(chosen).hold == (7, 7)
+
+
+def test_each_task_gets_its_own_figures():
+    finished = switchfl("train", "learner=evolved", "learner.pairs=1", *SMALL, "suite=networks", "tasks=[small,medium]")
+    (table,) = Path("runs").rglob("curves.csv")
+    last = list(csv.DictReader(table.read_text().splitlines()))[-1]
+    shares = {task: float(last[f"validation_delivered/{task}"]) for task in ("small", "medium")}
+    assert sum(shares.values()) / 2 == pytest.approx(float(last["validation_delivered"]))
+    assert f"least on {min(shares, key=shares.get)}, {min(shares.values()):.0%}" in finished.err

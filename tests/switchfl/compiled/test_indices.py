@@ -13,13 +13,13 @@ from railways import busy, tangle, turns
 
 from switchfl import ASyncSwitchEnv, VectorSwitchEnv
 from switchfl.bridge.referee import referee
+from switchfl.dispatch import DispatchObserver
 from switchfl.engine.signalling import holders
-from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import observe_distances
 
 scenarios, rng = [*map(busy, range(3)), *map(tangle, range(300))], np.random.default_rng(0)
 for departures in ("automatic", "signalled"):
-    for observer in (None, LookaheadObserver()):
+    for observer in (None, DispatchObserver()):
         env = VectorSwitchEnv(scenarios, len(scenarios), observer=observer, departures=departures)
         _, info = env.reset(seed=0)
         for _ in range(500):

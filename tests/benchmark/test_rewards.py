@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from switchfl.dispatch import DispatchObserver
+from switchfl.rewards import arrival_bonus, truncation_penalty
+from switchfl.vector_info import Transitions
+from switchfl.vector_kernels import REPORT
+from switchfl_benchmark.rewards import Rewards
+
+ROWS = [
+    {"tau": 16, "action": 2},  # held off the map
+    {"tau": 10, "ticks_on_map": 10, "ticks_in_cell": 1},  # runs on, with three trains waiting behind
+    {"tau": 3, "ticks_on_map": 3, "ticks_in_cell": 83, "action": 2},  # has stood for 80 ticks
+    {"tau": 5, "ticks_on_map": 5, "terminal": True, "lateness": 20},
+    {"tau": 7, "action": 2, "truncated": True},  # never departs
+    {"tau": 4, "ticks_on_map": 4, "truncated": True, "stranded": True},
+    {"tau": 50, "ticks_on_map": 50, "truncated": True, "stranded": True, "deadlocked": True},
+]
+
+
+def transitions():
+    reports, seen = np.zeros(len(ROWS), REPORT), np.zeros((len(ROWS), DispatchObserver.size), np.float32)
+    for report, row in zip(reports, ROWS, strict=True):
+        for name, value in row.items():
+            report[name] = value
+    seen[1, DispatchObserver.features.index("holds_up")] = 3 / (3 + 4)
+    return Transitions(reports, seen, seen, seen)
+
+
+@pytest.mark.parametrize(
+    ("term", "paid"),
+    [
+        ("toll", [0, -0.1, -0.03, -0.05, 0, -0.04, -0.5]),
+        ("standing_toll", [0, 0, -0.015, 0, 0, 0, 0]),
+        ("deadlock_toll", [0, 0, 0, 0, 0, 0, -0.5]),
+        ("lateness_toll", [0, 0, 0, -0.2, 0, 0, 0]),
+        ("blocking_toll", [0, -0.3, 0, 0, 0, 0, 0]),
+        ("arrival_bonus", [0, 0, 0, 1, 0, 0, 0]),
+        ("truncation_penalty", [0, 0, 0, 0, -1, -1, -1]),
+        ("stranded_penalty", [0, 0, 0, 0, 0, -1, -1]),
+        ("deadlock_penalty", [0, 0, 0, 0, 0, 0, -1]),
+    ],
+)
+def test_each_term_charges_what_it_names(term, paid):
+    np.testing.assert_allclose(Rewards(**{term: 1})(transitions(), 7, 100), paid, atol=1e-6)
+
+
+def test_the_endings_are_those_of_the_cores_terms():
+    closed, terms = transitions(), (arrival_bonus(3), truncation_penalty(2))
+    by_the_core = [sum(term(report) for term in terms) for report in closed.reports]
+    assert Rewards(arrival_bonus=3, truncation_penalty=2)(closed, 7, 100).tolist() == by_the_core
