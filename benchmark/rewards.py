@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from switchfl.dispatch import DispatchObserver, trains_held_up
 from switchfl.engine.state import STOP
 from switchfl.observer import CompiledObserver
-from switchfl.rewards import DEFAULT_STOP_PENALTY, ending_reward
+from switchfl.rewards import DEFAULT_STOP_PENALTY, counts_arrivals, ending_reward
 from switchfl.vector_info import Transitions
 
 from .cli import UserError
@@ -50,6 +50,11 @@ class Rewards(Document):
     truncation_penalty: float = 0.0
     stranded_penalty: float = 0.0
     deadlock_penalty: float = 0.0
+
+    @model_validator(mode="after")
+    def _check_stop_penalty(self) -> Self:
+        counts_arrivals(self.kind, self.stop_penalty)
+        return self
 
     def __call__(self, closed: Transitions, trains: np.ndarray | int, horizons: np.ndarray | int) -> np.ndarray:
         mixed = (1 - self.team_share) * closed.reward + self.team_share * closed.team_reward / trains

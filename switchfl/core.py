@@ -67,7 +67,7 @@ class SwitchCore:
         self.stop_penalty = finite(
             "stop_penalty", env.reward_func.stop_penalty if stop_penalty is None else stop_penalty
         )
-        self._arrivals = counts_arrivals(reward)
+        self._arrivals = counts_arrivals(reward, stop_penalty or 0)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Decision | None:
         """Begin an episode. Returns its first decision, or None if it has none."""

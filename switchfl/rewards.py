@@ -57,9 +57,11 @@ def reward_context(closed: Any, decision: Any, action: int) -> RewardContext:
     )
 
 
-def counts_arrivals(reward: str) -> bool:
+def counts_arrivals(reward: str, stop_penalty: float = 0.0) -> bool:
     if reward not in REWARDS:
         raise ValueError(f"reward must be one of {', '.join(REWARDS)}, not {reward!r}")
+    if reward == "arrival" and stop_penalty not in (0, DEFAULT_STOP_PENALTY):
+        raise ValueError("stop_penalty is in ticks of delay, and the arrival reward has none; leave it out")
     return reward == "arrival"
 
 

@@ -111,7 +111,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             open_observations=np.zeros((worlds, self._trains, size), np.float32),
             playable=_with_choices(self.scenarios, Simulation(models, departures)),
             stop_penalty=np.array([finite("stop_penalty", stop_penalty)], np.float64),
-            counts_arrivals=counts_arrivals(reward),
+            counts_arrivals=counts_arrivals(reward, stop_penalty),
         )
         threads = thread_count(threads, worlds // _WORLDS_PER_DEFAULT_THREAD if threads is None else worlds)
         self._shares = list(itertools.pairwise(worlds * thread // threads for thread in range(threads + 1)))

@@ -81,6 +81,10 @@ class FileSuite(Heading):
 
     def _load(self, file: Path) -> Scenario:
         scenario = Scenario.load(file)
+        if scenario.departures not in ("automatic", self.departures):  # a file that says nothing loads as automatic
+            raise ScenarioError(
+                f"it was saved with {scenario.departures} departures; add suite.departures={scenario.departures}"
+            )
         if not scenario.notes:  # nothing was drawn
             return scenario
         # By what the file says and not by its bytes, which its format and line ends change.

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
+from railways import classic
 
+from switchfl import ASyncSwitchEnv, VectorSwitchEnv
+from switchfl.core import SwitchCore
 from switchfl.dispatch import DispatchObserver
 from switchfl.rewards import arrival_bonus, truncation_penalty
 from switchfl.vector_info import Transitions
@@ -49,3 +52,13 @@ def test_the_endings_are_those_of_the_cores_terms():
     closed, terms = transitions(), (arrival_bonus(3), truncation_penalty(2))
     by_the_core = [sum(term(report) for term in terms) for report in closed.reports]
     assert Rewards(arrival_bonus=3, truncation_penalty=2)(closed, 7, 100).tolist() == by_the_core
+
+
+def test_a_stop_penalty_that_the_arrival_reward_would_ignore_is_refused():
+    for make in (
+        lambda: Rewards(kind="arrival", stop_penalty=5),
+        lambda: VectorSwitchEnv(classic(), reward="arrival", stop_penalty=5),
+        lambda: SwitchCore(ASyncSwitchEnv(classic()[0]), reward="arrival", stop_penalty=5),
+    ):
+        with pytest.raises(ValueError, match="the arrival reward has none"):
+            make()

@@ -46,7 +46,9 @@ def last_seen(scenario, held_at, handle):
 
 
 @pytest.mark.parametrize(
-    ("observer", "pinned"), [(LookaheadObserver(), "77f3a56b5d6b2780"), (DispatchObserver(), "6fc5f0037988b03b")], ids=["lookahead", "dispatch"]
+    ("observer", "pinned"),
+    [(LookaheadObserver(), "77f3a56b5d6b2780"), (DispatchObserver(), "6fc5f0037988b03b")],
+    ids=["lookahead", "dispatch"],
 )
 def test_the_vectors_are_pinned(observer, pinned):
     """Stored checkpoints depend on every value, so other features need another observer."""

@@ -68,3 +68,10 @@ def test_files_without_a_random_state_get_breakdowns_of_their_own(tmp_path):
     a, b, copy = breakdowns()
     assert a == copy != b
     assert breakdowns(seed=0)[0] == a != breakdowns(seed=1)[0]
+
+
+def test_a_file_saved_with_signalled_departures_is_not_played_with_automatic_ones(tmp_path):
+    railways.classic()[0].with_departures("signalled").save(tmp_path / "signalled.json")
+    files = ["suite=files", f"suite.path={tmp_path / 'signalled.json'}", "workers=1"]
+    assert "add suite.departures=signalled" in refusal("run", *files, f"out={tmp_path / 'refused'}")
+    assert run(tmp_path / "out", *files, "suite.departures=signalled").result.suite.departures == "signalled"
