@@ -16,11 +16,11 @@ from switchfl.rewards import counts_arrivals
 from switchfl.simulation import Simulation, as_scenarios, largest
 from switchfl.vector_info import Transitions
 from switchfl.vector_kernels import REPORT, write_report
+from switchfl.world_state import SUMMARY, summarise_world
 
 from ..learners.learner import Course
 from ..rewards import Rewards
 from ..routers.network import Layers, Network, sample
-from ..world_state import SUMMARY, summarise_world
 
 CHOICE = records(
     onward=np.int32,  # how many rows further on the same train's next choice is; 0 if it has none

@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import LEARNING_HOLD
+from switchfl.world_state import SUMMARY
 
 from ..cli import UserError
 from ..documents import Document, one_line
@@ -19,7 +20,6 @@ from ..learners.learner import Course, Learner, Share, figures_by_task
 from ..rewards import Rewards
 from ..routers.interface import vector_observer
 from ..routers.network import Layers, network_router
-from ..world_state import SUMMARY
 from .experience import Collector, Experience, lambda_returns
 from .networks import NetworkSettings, Perceptron, Policy
 from .warm_start import first_weights

@@ -15,10 +15,10 @@ from switchfl.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.observer import CompiledObserver
 from switchfl.simulation import as_scenarios
 from switchfl.vector_info import ONLY_STOP
+from switchfl.world_state import SUMMARY
 
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer
-from ..world_state import SUMMARY
 from . import transition_queue
 from .worlds import Worlds
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from switchfl import VectorSwitchEnv
+from switchfl.world_state import SUMMARY, summarise
 
 from ..rewards import RewardFunction
-from ..world_state import SUMMARY, summarise
 from . import transition_queue
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from switchfl.compiled import Shelf, inlined, kernel
-from switchfl.engine.state import Episode, TrainState, World
+from .compiled import Shelf, inlined, kernel
+from .engine.state import Episode, TrainState, World
 
 SUMMARY = ("time_gone", "arrived", "not_yet_due", "due", "moving", "standing", "broken", "stuck", "trains_per_cell")
 """All but the first and the last are shares of the trains."""
