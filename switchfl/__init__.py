@@ -2,6 +2,7 @@
 
 from .engine import RULES_VERSION
 from .holding import Hold
+from .parallel_env import ParallelSwitchEnv
 from .registration import GYMNASIUM_ID
 from .rollouts import rollout
 from .scenario import Scenario, ScenarioError
@@ -13,6 +14,7 @@ __all__ = [
     "RULES_VERSION",
     "ASyncSwitchEnv",
     "Hold",
+    "ParallelSwitchEnv",
     "Scenario",
     "ScenarioError",
     "VectorSwitchEnv",

@@ -85,7 +85,7 @@ class CompiledObserver(Observer):
 
 
 @inlined
-def _port_is_free(world: World, switch: np.record, port: int, active: int) -> bool:
+def port_is_free(world: World, switch: np.record, port: int, active: int) -> bool:
     """Whether the track behind a port is free of oncoming and broken trains, leaving out the `active` one."""
     node, opposing = switch.behind[port], switch.opposing[port]
     oncoming = holders(world, opposing, False) > (active >= 0 and world.trains[active].line == opposing)
@@ -106,7 +106,7 @@ def describe_switch(world: World, number: int, slots: int, out: np.ndarray) -> N
     for index in range(2 + slots, 2 + 4 * slots):
         out[index] = -1
     for port in range(slots):
-        out[2 + port] = _port_is_free(world, switch, port, active) - 2 * (port >= switch.ports)
+        out[2 + port] = port_is_free(world, switch, port, active) - 2 * (port >= switch.ports)
     if active >= 0:
         train, port = world.trains[active], world.track.nodes[world.entry].port
         row, column = train.target_row, train.target_column
