@@ -16,7 +16,7 @@ from ..documents import Document, Name
 from ..own_code import own_code_digest
 from ..results.provenance import provenance
 from ..routers.preset import PRESET, preset_checkpoint
-from ..suites import load_suite
+from ..suites import Suite, load_suite
 from .checkpoint import Checkpoint, Training, feature_names, find
 from .learner import Course
 from .loading import load_learner
@@ -54,7 +54,13 @@ class Trained(NamedTuple):
 def run_job(options: TrainOptions) -> Trained:
     """Train in a folder under `options.output` that is named after the plan, so that the same options resume."""
     suite = load_suite(options.suite).select(options.tasks)
-    name, make_learner, settings = load_learner(options.learner)
+    return train_learner(options, suite, *load_learner(options.learner))
+
+
+def train_learner(
+    options: TrainOptions, suite: Suite, name: str, make_learner: Any, settings: dict[str, Any]
+) -> Trained:
+    """`run_job` for a learner that is already loaded: `make_learner(course, **settings)`."""
     warm_start = None if options.warm_start is None else _load_start(options.warm_start)
     threads = thread_count(options.threads, MAX_SCENARIOS)
     tasks = {task: suite.training_scenarios(task, range(options.training_scenarios), threads) for task in suite.tasks}
@@ -63,7 +69,7 @@ def run_job(options: TrainOptions) -> Trained:
     learner = make_learner(course, **settings)
     indices = range(options.validation_scenarios)
     validation = {task: suite.validation_scenarios(task, indices, threads) for task in suite.tasks}
-    modules = (each.__module__ for each in (make_learner, type(learner.observer)))
+    modules = (type(each).__module__ for each in (learner, learner.observer))
     code = [provenance(RULES_VERSION).code, own_code_digest(*modules), warm_start and warm_start.digest]
     plan = Training(
         learner=name,

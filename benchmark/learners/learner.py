@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -107,6 +108,9 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, state: Arrays) -> None:
         """Take up a `state()` that a learner with the same course and settings gave."""
+
+    def log_to(self, folder: Path) -> None:  # noqa: B027  # most learners keep no files of their own
+        """Called once the run's folder is locked, before anything is restored or learned."""
 
     def router(self) -> CompiledRouter:
         """The present policy, compiled. A learner that has none overrides `play` instead."""

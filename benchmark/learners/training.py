@@ -33,6 +33,7 @@ def train(
     if plan.iterations is None and minutes is None:
         raise UserError("training would never end; set iterations= or minutes=")
     with RunFolder(Path(folder), plan) as run:
+        learner.log_to(run.path)
         return _Sitting(learner, validation, run, minutes).train(save_seconds)
 
 
