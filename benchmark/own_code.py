@@ -96,12 +96,19 @@ def _imports(source: Path, package: str) -> Iterator[str]:
             yield from (base, *(f"{base}.{alias.name}" for alias in node.names if base))
 
 
-def locate(target: str) -> tuple[Any, str]:
+def is_own_name(name: str) -> bool:
+    """Whether a name is for `locate`, and not that of something shipped."""
+    return "." in name or ":" in name
+
+
+def locate(target: str, kind: str = "router") -> tuple[Any, str]:
     """The object that `module.name`, `module:name` or `path/to/file.py:name` names, and the name of its module."""
     if not target:
         raise UserError("the router's config has no _target_")
     if target.endswith(".py"):
-        raise UserError(f"name the function or class too, as in router={target}:route")
+        raise UserError(
+            f"name the function or class too, as in {kind}={target}:{'route' if kind == 'router' else 'NAME'}"
+        )
     source, separator, name = target.rpartition(":" if ":" in target else ".")
     if not source:
         raise UserError(f"{target!r} names no module; write FILE.py:NAME or MODULE.NAME")
@@ -113,7 +120,7 @@ def locate(target: str) -> tuple[Any, str]:
         imported, module = pkgutil.resolve_name(source), source
     if not hasattr(imported, name):
         public = [each for each, value in vars(imported).items() if each[0] != "_" and not inspect.ismodule(value)]
-        raise no_such(f"router in {module} named", name, public)
+        raise no_such(f"{kind} in {module} named", name, public)
     return getattr(imported, name), module
 
 

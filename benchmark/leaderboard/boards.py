@@ -40,7 +40,7 @@ class Board:
 
     @property
     def rows(self) -> list[Row]:
-        """Both tracks together, best first."""
+        """All tracks together, best first."""
         rows = (row for rows in self.tracks.values() for row in rows)
         return sorted(rows, key=lambda row: row.summary.rank_key)
 
@@ -58,7 +58,7 @@ def read_boards(root: Path) -> list[Board]:
     return [
         Board(
             suite=shipped_suite(name, version),
-            tracks={track: rows for track in ("local", "global") if (rows := _rows(entries, track, root))},
+            tracks={track: rows for track in ("local", "own", "global") if (rows := _rows(entries, track, root))},
             references=[(r, on) for r in references for on in r.suites if (on.suite, on.version) == (name, version)],
         )
         for (name, version), entries in sorted(by_suite.items(), key=lambda item: (item[0][0], -item[0][1]))

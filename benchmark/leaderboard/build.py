@@ -45,7 +45,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.globals.update(cell=cell, cell_heading=cell_heading, formatted=_formatted_or_dash, built_by=BUILT_BY)
-    templates.filters.update(markdown=_markdown_text, url=lambda link: quote(link, safe=":/?#&=%@+,;~"))
+    templates.filters.update(markdown=markdown_text, url=lambda link: quote(link, safe=":/?#&=%@+,;~"))
     return templates
 
 
@@ -53,7 +53,7 @@ def _formatted_or_dash(name: str, value: float | None) -> str:
     return "-" if value is None else formatted(name, value)
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """One line in which nothing is markup, a link, a formula or a table's bar."""
     markup = r"[\\`*\[\]<>&|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\."
     return re.sub(markup, lambda found: f"\\{found[0]}", " ".join(text.split()))

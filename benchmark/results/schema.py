@@ -4,7 +4,7 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from ..documents import Document, Hash, Name
 from ..suites.frozen import Departures, EpisodeKey
@@ -36,10 +36,19 @@ class RouterFacts(Document):
     name: Name
     target: Text
     settings: dict[str, JsonValue]
-    track: Literal["local", "global"]
+    track: Literal["local", "own", "global"]
     observer: Name
     training: TrainingFacts | None
     digest: Hash | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_observers_have_their_track(cls, fields: Any) -> Any:
+        """Stored results may have them on the global one."""
+        match fields:
+            case {"track": "global", "observer": str(observer)} if observer.startswith("own ("):
+                return fields | {"track": "own"}
+        return fields
 
     @property
     def short_target(self) -> str:

@@ -34,7 +34,8 @@ def verify_result(stored: StoredResult, whole_suite: bool = False) -> None:
     result = stored.result
     stored.check_rules()
     _check_episodes(stored, whole_suite)
-    if (result.router.track == "local") != (result.router.observer in OBSERVERS):
+    tracks = dict.fromkeys(OBSERVERS, "local") | {"world": "global"}
+    if result.router.track != tracks.get(result.router.observer, "own"):
         raise UserError(f"the observer {result.router.observer!r} does not belong to the {result.router.track} track")
     if sorted(stored.logs.names()) != sorted(map(log_name, range(len(result.episodes)))):
         raise UserError(f"the log is damaged: it does not hold exactly the {len(result.episodes)} episodes")

@@ -5,12 +5,14 @@ A router answers a decision with 0 or 1 for an exit, or 2 for STOP. It is one of
 - a function or callable object, `router(observation, mask)` or `router(world, mask)`;
 - the same, jitted with numba, or a `CompiledRouter`: these run inside the engine;
 - an object with `batch(observations, masks)`, which answers for many worlds at once.
-  If that has an argument `rngs`, it also gets the `Briefing.rng` of each row's episode.
+  If that has an argument `rngs`, it also gets the `Briefing.rng` of each row's episode;
+- an object with `all_slots(view)`, which answers for all slots of many worlds at once; see `switchfl.slots`.
+  Its `layout` is `per_train` unless it says `per_switch`, and with `neighbours` above 0 it also sees the graph.
 
 Hydra's `_target_` names the router, or a class or function that makes it from the config's other keys.
 A router may also have:
 
-- `observer`: a name from `OBSERVERS`, a `CompiledObserver`, or None for the world itself;
+- `observer`: a name from `OBSERVERS`, `FILE.py:NAME`, a `CompiledObserver`, or None for the world itself;
 - `hold`: a `switchfl.Hold`, which makes its STOP last several ticks;
 - `begin(briefing)`: called before each episode. If it returns a router, that one plays the episode.
   A Python router without `begin` is made anew instead, so that no episode depends on an earlier one;
@@ -31,8 +33,9 @@ from switchfl.observer import CompiledObserver, Observer
 
 from ..cli import UserError
 from ..documents import no_such
+from ..own_code import is_own_name, locate
 
-Track = Literal["local", "global"]
+Track = Literal["local", "own", "global"]
 OBSERVERS = {
     "none": "switchfl.observer:BlindObserver",
     "standard": "switchfl.observer:StandardObserver",
@@ -58,6 +61,14 @@ class Briefing:
         return np.random.default_rng(self.seed)
 
 
+def takes_batches(router: Any) -> bool:
+    return hasattr(router, "batch") or hasattr(router, "all_slots")
+
+
+def sees_graph(router: Any) -> bool:
+    return hasattr(router, "all_slots") and bool(getattr(router, "neighbours", 0))
+
+
 def observer_of(router: Any) -> CompiledObserver | None:
     """Without an `observer`, a router sees the world if its first argument says so, and else the standard one."""
     if not hasattr(router, "observer"):
@@ -72,9 +83,25 @@ def observer_of(router: Any) -> CompiledObserver | None:
 def named_observer(name: object) -> CompiledObserver | None:
     if name == "world":
         return None
+    if isinstance(name, str) and is_own_name(name):
+        return _own_observer(name)
     if not isinstance(name, str) or name not in OBSERVERS:
-        raise no_such("observer", name, [*OBSERVERS, "world", "or give a CompiledObserver"])
+        raise no_such("observer", name, [*OBSERVERS, "world", "FILE.py:NAME", "or give a CompiledObserver"])
     return pkgutil.resolve_name(OBSERVERS[name])()
+
+
+def _own_observer(target: str) -> CompiledObserver:
+    """`target` names an observer, its class, or a function that makes it."""
+    found, _ = locate(target, "observer")
+    if callable(found) and not inspect.isabstract(found):
+        try:
+            inspect.signature(found).bind()
+        except TypeError as error:
+            raise UserError(f"{target} cannot be called to make an observer: {error}") from None
+        found = found()
+    if not isinstance(found, CompiledObserver):
+        raise UserError(f"{target} gives a {type(found).__name__}, but a named observer must be a CompiledObserver")
+    return found
 
 
 def vector_observer(observer: str | CompiledObserver) -> CompiledObserver:
@@ -92,8 +119,8 @@ def track_and_observer(observer: CompiledObserver | None) -> tuple[Track, str]:
     if observer is None:
         return "global", "world"
     kind = type(observer)
-    if kind.__module__.startswith("switchfl.") and "function" not in vars(observer):
+    if kind.__module__.startswith("switchfl.") and not vars(observer):
         for name, reference in OBSERVERS.items():
             if reference.endswith(f":{kind.__name__}"):
                 return "local", name
-    return "global", f"own ({kind.__name__})"
+    return "own", f"own ({kind.__name__})"

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from switchfl.compiled_router import CompiledRouter
 from switchfl.lookahead import LookaheadObserver
+from switchfl.observer import CompiledObserver
 
+from ..cli import UserError
 from ..learners.checkpoint import Checkpoint, load_checkpoint
 from .exit_scorer import exit_scorer, scorer_weights
 from .interface import OBSERVERS, vector_observer
@@ -16,16 +18,25 @@ class TrainedRouter(CompiledRouter):
     checkpoint: Checkpoint | None = None
 
 
-def trained_router(learner: str, checkpoint: str | None = None) -> TrainedRouter:
+def trained_router(learner: str, checkpoint: str | None = None, observer: str | None = None) -> TrainedRouter:
     """The router of a learner's checkpoint, by default the shipped one. It plays as it did on validation."""
     loaded = load_checkpoint(learner, checkpoint)
-    training = loaded.training
-    # Only shipped observers, as loading a checkpoint imports nothing that it names.
-    names = (name for name, reference in OBSERVERS.items() if reference.endswith(f":{training.observer}"))
-    observer = vector_observer(next(names, "lookahead")) if training.network else LookaheadObserver()
-    loaded.check_observer(observer)
+    training, chosen = loaded.training, trained_observer(loaded, observer)
     if training.network:
-        router = network_router(layer_weights(loaded, observer.size), observer, training.sampled)
+        router = network_router(layer_weights(loaded, chosen.size), chosen, training.sampled)
     else:
+        loaded.check_observer(LookaheadObserver())
         router = exit_scorer(scorer_weights(loaded))
-    return TrainedRouter(router.function, observer, router.memory, hold=training.hold, checkpoint=loaded)
+    return TrainedRouter(router.function, chosen, router.memory, hold=training.hold, checkpoint=loaded)
+
+
+def trained_observer(loaded: Checkpoint, named: str | None) -> CompiledObserver:
+    """The shipped observer that a checkpoint names. The user names their own, as a checkpoint imports nothing."""
+    kind = loaded.training.observer
+    shipped = (name for name, reference in OBSERVERS.items() if reference.endswith(f":{kind}"))
+    if not (name := named or next(shipped, None)):
+        raise UserError(
+            f"{loaded.source} was trained with the own observer {kind!r:.60}; add router.observer=FILE.py:NAME"
+        )
+    loaded.check_observer(observer := vector_observer(name))
+    return observer

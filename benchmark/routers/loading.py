@@ -19,7 +19,7 @@ from ..cli import UserError
 from ..documents import no_such, user_path, validated, with_texts
 from ..own_code import is_own, locate, own_sources
 from ..results.schema import RouterFacts, TrainingFacts
-from .interface import Briefing, named_observer, observer_of, track_and_observer
+from .interface import Briefing, named_observer, observer_of, sees_graph, takes_batches, track_and_observer
 
 DEFAULT_BATCH_SIZE = 25
 
@@ -43,10 +43,12 @@ class LoadedRouter:
         self._is_factory = _makes_routers(self._target, self._settings)
         self._hold = self._hold_setting()
         self._router, self.was_remade = self._make(), False
-        self.sources = own_sources(module, *filter(_is_own_module, set(sys.modules) - modules_before))
         router = self._router
         self.observer = named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(router)
-        batch_size = getattr(router, "batch_size", DEFAULT_BATCH_SIZE) if hasattr(router, "batch") else 1
+        self.sees_graph = sees_graph(router)
+        modules = {*set(sys.modules) - modules_before, type(self.observer).__module__}
+        self.sources = own_sources(module, *filter(_is_own_module, modules))
+        batch_size = getattr(router, "batch_size", DEFAULT_BATCH_SIZE) if takes_batches(router) else 1
         self.batch_size = max(int(batch_size), 1)
 
     @property
@@ -95,6 +97,8 @@ class LoadedRouter:
 
     def facts(self, name: str) -> RouterFacts:
         track, observer = track_and_observer(self.observer)
+        if self.sees_graph and track == "local":
+            track, observer = "own", f"own ({observer} with the graph)"
         fields: dict[str, Any] = {"name": name, "target": self._target_name, "settings": self._given}
         fields |= {"track": track, "observer": observer, "training": _training(self._router)}
         return validated(RouterFacts, fields, "the router")
@@ -111,7 +115,9 @@ class LoadedRouter:
         router = target(**settings) if self._is_factory else target
         if settings and not self._is_factory:
             router = functools.update_wrapper(functools.partial(target, **settings), target)
-        if not (isinstance(router, CompiledRouter) or callable(router) or {"batch", "begin"} & set(dir(router))):
+        if not (
+            isinstance(router, CompiledRouter) or callable(router) or takes_batches(router) or hasattr(router, "begin")
+        ):
             raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
         return router
 

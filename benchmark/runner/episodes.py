@@ -14,13 +14,14 @@ from switchfl import Scenario
 from switchfl.compiled_router import CompiledRouter, play_episode
 from switchfl.observer import CompiledObserver
 from switchfl.simulation import Simulation
+from switchfl.slots import LAYOUTS
 
 from ..cli import UserError
-from ..documents import one_line
+from ..documents import no_such, one_line
 from ..own_code import is_own
 from ..results.replay import BadLog, replay
 from ..results.schema import EpisodeRecord
-from ..routers.interface import Briefing, track_and_observer
+from ..routers.interface import Briefing, sees_graph, takes_batches, track_and_observer
 from ..routers.loading import LoadedRouter
 from ..suites.frozen import EpisodeKey
 from .randomness import router_seed, seed_process, shared_rng_state, takes_rngs
@@ -44,10 +45,12 @@ def play(
     seed_process(briefings[0].seed)
     try:
         player = router.for_episodes(briefings)
+        if sees_graph(player) and not router.sees_graph:
+            raise _RouterFault("begin() returned a router that sees the graph, which it does not declare")
         for simulation in simulations:
             simulation.set_hold(router.hold_of(player))
-        seconds = _drive(player, router.observer, simulations, briefings)
-        if track_and_observer(router.observer)[0] == "global":
+        seconds = drive(player, router.observer, simulations, briefings)
+        if track_and_observer(router.observer)[0] != "local":
             for simulation in simulations:
                 _check_untouched(simulation, departures)
     except BaseException as error:  # also `sys.exit()` in a router
@@ -72,12 +75,12 @@ def describe(error: BaseException) -> str:
     return f"the router raised {type(error).__name__}: {one_line(error)}{place}"
 
 
-def _drive(
+def drive(
     player: Any, observer: CompiledObserver | None, simulations: list[Simulation], briefings: list[Briefing]
 ) -> float:
-    """Returns the CPU seconds of the router and the engine together."""
+    """Play each simulation from start to end. Returns the CPU seconds of the router and the engine together."""
     first = simulations[0]
-    if len(simulations) > 1 and not hasattr(player, "batch"):
+    if len(simulations) > 1 and not takes_batches(player):
         raise _RouterFault("begin() returned a router that takes no batches")  # so they are played one by one
     if isinstance(player, CompiledRouter):
         if type(player.observer) is not type(observer):
@@ -87,6 +90,9 @@ def _drive(
             raise _masked(first, seat.last_action)
         return time.process_time() - began
     began = time.process_time()
+    if hasattr(player, "all_slots"):
+        _drive_slots(player, simulations, briefings)
+        return time.process_time() - began
     for simulation, briefing in zip(simulations, briefings, strict=True):
         simulation.reset(seed=briefing.seed)
     if hasattr(player, "batch"):
@@ -113,6 +119,23 @@ def _drive_batch(router: Any, simulations: list[Simulation], briefings: list[Bri
         if not playing:
             return
         _answer_batch(router, playing, sees_world, {"rngs": [rngs[each] for each in playing]} if samples else {})
+
+
+def _drive_slots(router: Any, simulations: list[Simulation], briefings: list[Briefing]) -> None:
+    """A finished world keeps its row, so that a recurrent policy can keep its state by row."""
+    name = getattr(router, "layout", "per_train")
+    if name not in LAYOUTS:
+        raise no_such("layout", name, LAYOUTS)
+    layout, state = LAYOUTS[name], shared_rng_state(router, briefings)
+    count = max(1, *(layout.needed(simulation.scenario) for simulation in simulations))
+    slots = layout(simulations, count, getattr(router, "neighbours", 0))
+    extras = {"rngs": [briefing.rng for briefing in briefings]} if takes_rngs(router) else {}
+    for world, briefing in enumerate(briefings):
+        slots.restart(world, seed=briefing.seed)
+    while not slots.over.all():
+        slots.step(router.all_slots(slots.view(), **extras))
+    if len(simulations) > 1 and shared_rng_state(router, briefings) != state:
+        raise _RouterFault("the rows of a batch drew from one generator")  # so they are played one by one
 
 
 def _answer_batch(router: Any, simulations: list[Simulation], sees_world: bool, extras: dict[str, Any]) -> None:

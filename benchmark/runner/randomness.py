@@ -27,7 +27,7 @@ def seed_process(seed: int) -> None:
 
 
 def takes_rngs(router: Any) -> bool:
-    return "rngs" in inspect.signature(router.batch).parameters
+    return "rngs" in inspect.signature(getattr(router, "all_slots", None) or router.batch).parameters
 
 
 def shared_rng_state(router: Any, briefings: list[Briefing]) -> bytes:

@@ -1,5 +1,8 @@
 import pytest
-from runs import figures, own, refusal, run
+from runs import OWN_ROUTERS, edited_json, figures, own, refusal, run, switchfl
+
+from switchfl_benchmark.results import open_result
+from switchfl_benchmark.routers.interface import OBSERVERS, named_observer, track_and_observer
 
 ROUTER = "def route(observation, mask, wait=False):\n    return 2 if wait else int(mask.argmax())\n"
 
@@ -19,7 +22,7 @@ def shortest_path(tmp_path_factory):
         (["NearestByBriefing"], "local", "distance"),
         (["NearestOneByOne"], "local", "distance"),
         (["nearest_global"], "global", "world"),
-        (["NearestOwnObserver"], "global", "own (OwnObserver)"),
+        (["NearestOwnObserver"], "own", "own (OwnObserver)"),
     ],
 )
 def test_every_form_of_router_plays_the_same_episodes(tmp_path, shortest_path, options, track, observer):
@@ -86,3 +89,22 @@ def test_a_broken_file_is_named_with_its_line(tmp_path):
     assert "(broken.py, line 2)" in refusal("run", f"router={tmp_path / 'broken.py'}:route")
     (tmp_path / "random.py").write_text(ROUTER)
     assert "rename the file" in refusal("run", f"router={tmp_path / 'random.py'}:route")
+
+
+@pytest.mark.parametrize("name", OBSERVERS)
+@pytest.mark.parametrize("member", ["function", "hook", "memory", "prepare", "size"])
+def test_a_shipped_observer_with_any_member_replaced_is_not_local(name, member):
+    observer = named_observer(name)
+    assert track_and_observer(observer) == ("local", name)
+    setattr(observer, member, None)
+    assert track_and_observer(observer)[0] == "own"
+
+
+def test_an_observer_is_named_as_a_router_is_and_older_results_join_its_track(tmp_path, shortest_path):
+    stored = run(tmp_path, own("nearest"), f"router.observer={OWN_ROUTERS}:OwnObserver", "workers=1")
+    assert figures(stored) == figures(shortest_path)
+    with edited_json(tmp_path / "result.json") as result:
+        assert result["router"]["track"] == "own"
+        result["router"]["track"] = "global"
+    assert open_result(tmp_path).result.router.track == "own"
+    assert switchfl("verify", tmp_path).code == 0
