@@ -91,6 +91,12 @@ def swept_options() -> list[str]:
     return list(filter(None, HydraConfig.get().job.env_set.get(_SWEPT, "").split(",")))
 
 
+def swept_values() -> dict[str, str]:
+    """The present job's value for each of `swept_options`, as it was typed."""
+    given = {key_of(override): override.partition("=")[2] for override in HydraConfig.get().overrides.task}
+    return {key: given[key].strip("'\"").removeprefix(OWN) for key in swept_options() if key in given}
+
+
 def _sweep(
     hydra: Hydra, config_name: str, job: Callable[[DictConfig], Any], overrides: list[str]
 ) -> tuple[list[Any], Path]:

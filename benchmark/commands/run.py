@@ -9,7 +9,7 @@ from switchfl.utils.files import write_atomically
 from ..hydra_app import launch
 from ..results import Result, StoredResult, open_result
 from ..results.schema import UNREPEATABLE
-from ..results.tables import csv_row, ranked_by_suite, results_table, tasks_table, to_csv
+from ..results.tables import Swept, csv_row, ranked_by_suite, results_table, tasks_table, to_csv
 from ..runner.job import run_job
 
 _MOST_NOTES = 40
@@ -20,7 +20,7 @@ def main(arguments: list[str]) -> int:
     results = [open_result(report.folder) for report in reports if report.folder]
     if results:
         _print_notes(results)
-        _print_tables(results, sweep_folder)
+        _print_tables(results, {report.folder: report.swept for report in reports}, sweep_folder)
     problems = [report.error for report in reports if report.error]
     problems += [f"{stored.folder}: {_failures(stored.result)}" for stored in results if stored.result.summary.failed]
     for problem in problems:
@@ -28,18 +28,20 @@ def main(arguments: list[str]) -> int:
     return int(bool(problems))
 
 
-def _print_tables(results: list[StoredResult], sweep_folder: Path | None) -> None:
+def _print_tables(results: list[StoredResult], swept: Swept, sweep_folder: Path | None) -> None:
     first = results[0]
     if len(results) == 1 and len(first.result.summary.tasks) > 1:
         print(tasks_table(first.result.summary), end="\n\n")
     if sweep_folder:
         ranking = ranked_by_suite(results)
+        # A swept `suite`, `router`, `seed` or `split` has its column already.
         rows = [csv_row(rank, each.result, each.summary) | {"folder": str(each.folder)} for rank, each in ranking]
+        rows = [row | dict(swept[each.folder]) | row for row, (_, each) in zip(rows, ranking, strict=True)]
         write_atomically(path := _table_path(sweep_folder), to_csv(rows))
         print(f"Wrote {path}, which names each result's folder.\n")
     else:
         print(f"The result is in {first.folder}\n")
-    print(results_table(results), flush=True)
+    print(results_table(results, swept), flush=True)
 
 
 def _table_path(folder: Path) -> Path:

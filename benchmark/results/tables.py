@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tabulate import tabulate
@@ -21,6 +23,9 @@ HEADINGS = {
     "never_departed": "Never departed %",
 }
 _WITH_INTERVAL = ("delivered", "score")
+_SHOWN_ANYWAY = r"suite|seed|router(\..*)?"  # a router's name has its settings
+Swept = Mapping[Path | None, Mapping[str, str]]
+"""The values that each result's job had in a sweep, by the result's folder."""
 
 
 def formatted(name: str, value: float, sign: str = "") -> str:
@@ -71,19 +76,23 @@ def text_table(rows: Sequence[Sequence[Any]], headings: Sequence[str], text_colu
     return tabulate(rows, headings, disable_numparse=True, colalign=alignment if rows else None)
 
 
-def results_table(results: Iterable[StoredResult]) -> str:
+def results_table(results: Iterable[StoredResult], swept: Swept | None = None) -> str:
     shown, rows = ("delivered", "delivered_iqm", "score", "on_time", "deadlocked"), []
     ranking = ranked_by_suite(results)
     seeds_differ = len({stored.result.seed for _, stored in ranking}) > 1
+    values = {stored.folder: (swept or {}).get(stored.folder, {}) for _, stored in ranking}
+    keys = [key for key in next(iter(values.values()), {}) if not re.fullmatch(_SHOWN_ANYWAY, key)]
     for rank, stored in ranking:
         result, summary = stored.result, stored.summary
         name = result.router.name + f" seed={result.seed}" * seeds_differ
         episodes = f"{summary.episodes}" + f" ({summary.failed} failed)" * bool(summary.failed)
         figures = [cell(summary, figure) for figure in shown]
+        chosen = [values[stored.folder][key] for key in keys]
         time = f"{summary.time_per_decision * 1e6:.2f}"
-        rows.append([_suite_label(result.suite), rank, name, result.router.track, *figures, time, episodes])
+        rows.append([_suite_label(result.suite), rank, name, *chosen, result.router.track, *figures, time, episodes])
     headings = [cell_heading(name, "\n") for name in shown]
-    return text_table(rows, ["Suite", "Rank", "Router", "Track", *headings, "us per\ndecision", "Episodes"], 4)
+    texts = ["Suite", "Rank", "Router", *keys, "Track"]
+    return text_table(rows, [*texts, *headings, "us per\ndecision", "Episodes"], len(texts))
 
 
 def tasks_table(summary: Summary) -> str:

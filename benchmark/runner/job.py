@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
@@ -13,7 +13,7 @@ from switchfl import ScenarioError
 
 from ..cli import UserError
 from ..documents import MAX_NAME, validated
-from ..hydra_app import optimises, swept_options
+from ..hydra_app import optimises, swept_options, swept_values
 from ..overrides import OWN
 from .run import RunSettings, run
 
@@ -28,6 +28,7 @@ class Report:
     folder: Path | None = None
     delivered: float = float("nan")
     error: str | None = None
+    swept: dict[str, str] = field(default_factory=dict)
 
     def __float__(self) -> float:
         return self.delivered
@@ -54,7 +55,7 @@ def run_job(config: DictConfig) -> Report:
         if not sweeping or optimises():
             raise
         return Report(error=f"{label}: {error}")  # the other jobs go on
-    return Report(folder, result.summary.delivered)
+    return Report(folder, result.summary.delivered, swept=swept_values())
 
 
 def _split(config: DictConfig) -> str:

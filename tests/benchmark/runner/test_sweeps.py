@@ -1,4 +1,5 @@
 import csv
+import itertools
 import os
 import shlex
 import subprocess
@@ -124,3 +125,12 @@ def test_workers_leave_submitits_signal_to_their_job(tmp_path):
     subprocess.run([*command, "workers=1", "out=sweep"], cwd=tmp_path, check=True)
     assert [row["failed"] for row in rows_of(tmp_path / "sweep")] == ["0"]
     assert not any("Caught signal" in path.read_text() for path in tmp_path.rglob("*_log.*"))
+
+
+def test_the_table_and_its_file_show_what_was_swept(tmp_path):
+    finished = switchfl("run", "-m", "router.hold=1,5", "split=validation,training", "workers=1", f"out={tmp_path}")
+    rows = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert {(row["router.hold"], row["split"]) for row in rows} == set(
+        itertools.product("15", ("validation", "training"))
+    )
+    assert "  split  " in finished.out and "hold=5" in finished.out
