@@ -43,7 +43,8 @@ $(BIN)/python:
 	$(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt .ci/small-torch.txt | $(BIN)/python
+.venv/installed-dev: pyproject.toml constraints.txt .ci/small-torch.txt .ci/marl-eval.txt | $(BIN)/python
 	grep -Ev '^torch(vision)?==' constraints.txt | cat - .ci/small-torch.txt > .venv/constraints.txt
 	$(INSTALL) --constraint .venv/constraints.txt --editable '.[dev]'
+	$(INSTALL) --no-deps --requirement .ci/marl-eval.txt
 	touch $@ .venv/installed

@@ -25,7 +25,7 @@ _NO_TEXT = r"(?i)(?<![^\[,])\s*(?:[-+.\d][\w.+-]*|true|false|inf|nan)\s*(?![^\],
 
 
 def prepared(overrides: list[str], sweeping: bool) -> list[str]:
-    """Let `suite=` and `router=` name the user's own, and let values hold accents and brackets unquoted."""
+    """Let `suite=`, `router=` and `rewards=` name the user's own, and let values hold accents and brackets unquoted."""
     keys = [key_of(override) for override in overrides]
     return [_prepared(override, sweeping, keys) for override in overrides]
 
@@ -49,10 +49,10 @@ def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:
         return override
     is_path = os.path.exists(re.sub(r"(?<=\.py):\w+$", "", value))  # noqa: PTH110  # pathlib raises on long text
     items = value.split(",") if sweeping and not is_path else [value]
-    if key in ("suite", "router") and re.search("[.:]", value):
+    if key in ("suite", "router", "rewards") and re.search("[.:]", value):
         return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items], keys))}"
     # These are checked against a signature or a model, and need not stand in the config.
-    key = re.sub(r"^\+*(?=router\.|suite\.(common|tasks)\.)", "++", key)
+    key = re.sub(r"^\+*(?=router\.|rewards\.|suite\.(common|tasks)\.)", "++", key)
     if key in _NAMES and not set(_QUOTES) & set(value):
         value = re.sub(_NO_TEXT, lambda found: quoted(found[0].strip()), value)
     names_a_folder = key in _OUTPUTS or (key == "suite.path" and is_path)
@@ -75,7 +75,7 @@ def quoted(text: str) -> str:
 
 
 def _group_options(group: str, sources: list[str], keys: list[str]) -> list[str]:
-    """Add the user's own suites or routers to Hydra's store, which launchers carry to their jobs."""
+    """Add the user's own suites, routers or rewards to Hydra's store, which launchers carry to their jobs."""
     options: list[str] = []
     for source in sources:
         name = source
@@ -94,6 +94,8 @@ def _own_config(group: str, source: str, keys: list[str]) -> tuple[str, dict[str
         return path.stem, _suite_config(path, keys)
     if path.suffix.lower() in (".yaml", ".yml"):
         node = read_yaml(path)
+        if group == "rewards" and "_target_" not in node:
+            return path.stem, node
         return path.stem, node | {"_target_": _beside(path, str(node.get("_target_", "")))}
     return path.name.replace(".py:", "."), {"_target_": source}
 

@@ -14,18 +14,15 @@ from torchrl.envs import EnvBase
 from switchfl.compiled import kernel
 
 from ..cli import UserError
+from ..torchrl.slots import ends_at_horizon
 from .relinking import Relinker
 
 
 class _SemiMdp(Algorithm):
-    def __init__(self, bootstrap_truncation: bool, **settings: Any) -> None:
+    def __init__(self, bootstrap_truncation: bool | None, **settings: Any) -> None:
         super().__init__(**settings)
-        if "transition" not in self.experiment.test_env.observation_spec:
-            raise UserError("the semi-MDP algorithms need the batched layout")
-        if self.has_rnn:
-            raise UserError(
-                "recurrent models need the per-switch layout: a batched slot serves another train each step"
-            )
+        if bootstrap_truncation is None:
+            bootstrap_truncation = not ends_at_horizon(self.experiment.task.rewards)
         self.relinker = Relinker(bootstrap_truncation)
 
     def process_env_fun(self, env_fun: Callable[[], EnvBase]) -> Callable[[], EnvBase]:
@@ -82,9 +79,9 @@ class SemiMdpIql(_SemiMdp, Iql):
 
 @dataclass
 class SemiMdpConfig(AlgorithmConfig):
-    """`Relinker` explains `bootstrap_truncation`."""
+    """`Relinker` explains `bootstrap_truncation`. By default it is on unless the rewards pay for the horizon."""
 
-    bootstrap_truncation: bool = True
+    bootstrap_truncation: bool | None = None
 
     @classmethod
     def get_from_yaml(cls, path: str | None = None) -> Self:
@@ -111,3 +108,10 @@ class SemiMdpIqlConfig(SemiMdpConfig, IqlConfig):
     @staticmethod
     def associated_class() -> type[Algorithm]:
         return SemiMdpIql
+
+
+SEMI_MDP_ALGORITHMS: dict[str, type[SemiMdpConfig]] = {
+    "semi_mdp_ippo": SemiMdpIppoConfig,
+    "semi_mdp_mappo": SemiMdpMappoConfig,
+    "semi_mdp_iql": SemiMdpIqlConfig,
+}

@@ -1,73 +1,159 @@
-"""BenchMARL experiments from Hydra: `conf/benchmarl.yaml`."""
+"""One BenchMARL run, from the options of `conf/benchmarl.yaml` to a checkpoint."""
 
-from benchmarl import hydra_config
-from benchmarl.experiment import Experiment
+import importlib.util
+from typing import Annotated, Any
+
+from benchmarl.experiment import ExperimentConfig
 from hydra.core.config_store import ConfigStore
-from omegaconf import DictConfig
-from pydantic import PositiveInt
+from omegaconf import DictConfig, OmegaConf
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from switchfl.holding import LEARNING_HOLD, Hold, as_hold
 
 from ..cli import UserError
 from ..documents import Document, Name, no_such, one_line, validated
+from ..learners.job import MAX_SCENARIOS, Trained, TrainOptions, train_learner
+from ..own_rewards import load_rewards
 from ..suites import load_suite
-from ..torchrl import Rewards
-from .algorithms import SemiMdpConfig, SemiMdpIppoConfig, SemiMdpIqlConfig, SemiMdpMappoConfig
-from .delivered import LogDelivered
-from .tasks import BatchedTask, PerSwitchTask, SwitchTask
+from .algorithms import SEMI_MDP_ALGORITHMS, SemiMdpConfig
+from .combinations import slot_models
+from .learner import ExperimentLearner
+from .models import Inputs, load_model
+from .router import LEARNER_PREFIX, Blueprint, SlotPolicy, policy_router
+from .stepped import SteppedExperiment, isolated
+from .tasks import BatchedTask, PerSwitchTask, PerTrainTask, SwitchTask
 
-_ALGORITHMS: dict[str, type[SemiMdpConfig]] = {
-    "ippo": SemiMdpIppoConfig,
-    "mappo": SemiMdpMappoConfig,
-    "iql": SemiMdpIqlConfig,
+_TASKS: dict[str, type[SwitchTask]] = {task.layout: task for task in (PerTrainTask, PerSwitchTask, BatchedTask)}
+_FIXED = {
+    "evaluation_episodes": (10, "each validation scenario is played once; set validation_scenarios="),
+    "evaluation_static": (True, "validation always plays the same scenarios"),
+    "render": (False, "`switchfl replay` shows an episode of a result"),
+    "parallel_collection": (False, "all worlds are stepped in one compiled call; set threads="),
+    "collect_with_grad": (False, "the engine has no gradients"),
+    "prefer_continuous_actions": (True, "the actions are discrete"),
+    "save_folder": (None, "set output="),
+    "restore_file": (None, "the same command resumes a run"),
+    "restore_map_location": (None, "the same command resumes a run"),
 }
+"""BenchMARL's settings that would change nothing here, with their values and what to do instead."""
 
 
-class _TaskOptions(Document):
+class _Options(Document):
     """`conf/benchmarl.yaml` describes each."""
 
+    experiment: dict[str, Any]
+    algorithm: dict[str, Any]
+    model: dict[str, Any]
+    critic_model: dict[str, Any]
+    suite: dict[str, Any]
+    rewards: dict[str, Any]
     tasks: list[Name] | None
     layout: str | None
     observer: str
-    training_scenarios: PositiveInt
-    validation_scenarios: PositiveInt
+    hold: Annotated[Hold, BeforeValidator(as_hold)] | None
+    neighbours: PositiveInt | None
+    training_scenarios: int = Field(gt=0, le=MAX_SCENARIOS)
+    validation_scenarios: int = Field(gt=0, le=MAX_SCENARIOS)
+    seed: int = Field(ge=0, lt=2**32)
+    frames: PositiveInt
+    minutes: float | None
+    threads: PositiveInt
+    save_seconds: float
+    output: str
+    workers: int | None = None  # a launcher's
 
 
 def register_algorithms() -> None:
-    """Add `semi_mdp_ippo`, `semi_mdp_mappo` and `semi_mdp_iql` to Hydra's group `algorithm`."""
-    for name, config in _ALGORITHMS.items():
-        ConfigStore.instance().store(f"semi_mdp_{name}", config.get_from_yaml(), "algorithm")
+    """Give Hydra the schemas of the semi-MDP algorithms, as BenchMARL does for its own."""
+    for name, config in SEMI_MDP_ALGORITHMS.items():
+        ConfigStore.instance().store(f"{name}_config", config.get_from_yaml(), "algorithm")
 
 
-def run_experiment(config: DictConfig) -> float | None:
-    """Train, and return the share delivered in the last evaluation."""
-    delivered = LogDelivered()
-    try:
-        algorithm = hydra_config.load_algorithm_config_from_hydra(config.algorithm)
-        experiment = Experiment(
-            _task(config, "batched" if isinstance(algorithm, SemiMdpConfig) else "per_switch"),
-            algorithm,
-            hydra_config.load_model_config_from_hydra(config.model),
-            config.seed,
-            hydra_config.load_experiment_config_from_hydra(config.experiment),
-            hydra_config.load_model_config_from_hydra(config.critic_model),
-            [delivered],
+def run_experiment(config: DictConfig, whole_suite: bool = False) -> Trained:
+    """With `whole_suite`, a policy that could not then play all the suite's tasks is refused."""
+    options = validated(_Options, OmegaConf.to_container(config, resolve=True, throw_on_missing=True), "benchmarl")
+    algorithm: Any = OmegaConf.to_object(config.algorithm)
+    settings = _experiment_settings(OmegaConf.to_object(config.experiment))
+    rewards, rewards_record = load_rewards(options.rewards)
+    task = _task(options, rewards, "batched" if isinstance(algorithm, SemiMdpConfig) else "per_train")
+    models = load_model(options.model), load_model(options.critic_model)
+    with isolated(options.seed, options.threads):
+        try:
+            experiment = SteppedExperiment(task, algorithm, models[0], options.seed, settings, models[1])
+        except ValueError as error:  # BenchMARL's word for settings that do not fit together
+            raise UserError(one_line(error)) from None
+        blueprint = _blueprint(options, experiment)
+        policy = policy_router(blueprint, {}, task.observer, Hold())
+        if whole_suite and isinstance(policy, SlotPolicy):
+            policy.check_suite(load_suite(options.suite))
+        record = blueprint.model_dump(mode="json") | {"rewards": rewards_record, "algorithm": options.algorithm}
+        record |= {"experiment": options.experiment, "critic_model": algorithm.has_critic() and options.critic_model}
+        name = LEARNER_PREFIX + algorithm.associated_class().__name__.lower().replace("semimdp", "semi_mdp_")
+        trained = train_learner(
+            _training(options, experiment),
+            task.suite,
+            name,
+            lambda course, **_: ExperimentLearner(course, experiment, blueprint),
+            record,
         )
-    except ValueError as error:  # BenchMARL's word for settings that do not fit together
-        raise UserError(one_line(error)) from None
-    experiment.run()
-    if delivered.shares:
-        print("Delivered in each evaluation:", ", ".join(f"{share:.1%}" for share in delivered.shares))
-    print(f"Logs are in {experiment.folder_name}")
-    return delivered.shares[-1] if delivered.shares else None
+        if settings.checkpoint_at_end:
+            experiment.save()
+        experiment.close()
+    return trained
 
 
-def _task(config: DictConfig, usual_layout: str) -> SwitchTask:
-    chosen = validated(_TaskOptions, {name: config[name] for name in _TaskOptions.model_fields}, "benchmarl")
-    layout, suite = chosen.layout or usual_layout, load_suite(config.suite).select(chosen.tasks)
-    options = chosen.model_dump(exclude={"tasks", "layout"})
-    if layout == "batched":
-        return BatchedTask(suite, rewards=validated(Rewards, dict(config.rewards), "rewards"), **options)
-    if layout == "per_switch":
-        if chosen.tasks and len(chosen.tasks) > 1:
-            raise UserError("the per-switch layout plays one task at a time; sweep with -m 'tasks=[a],[b]'")
-        return PerSwitchTask(suite, **options)
-    raise no_such("layout", layout, ["batched", "per_switch"])
+def _experiment_settings(settings: Any) -> ExperimentConfig:
+    for name, (value, advice) in _FIXED.items():
+        if getattr(settings, name) != value:
+            raise UserError(f"experiment.{name} cannot be changed: {advice}")
+    for logger in set(settings.loggers) - {"csv"}:
+        if logger == "tensorboard" and not importlib.util.find_spec(logger):
+            raise UserError("logging to TensorBoard needs an extra: pip install 'switchfl[tensorboard]'")
+        if not (logger.isidentifier() and importlib.util.find_spec(logger)):
+            raise no_such("installed logger", logger, ["csv", "tensorboard"])
+    return settings
+
+
+def _task(options: _Options, rewards: Any, usual_layout: str) -> SwitchTask:
+    if (layout := options.layout or usual_layout) not in _TASKS:
+        raise no_such("layout", layout, _TASKS)
+    shared = options.model_dump(include={"observer", "training_scenarios", "validation_scenarios"})
+    own = (
+        {"threads": options.threads}
+        if layout == "batched"
+        else options.model_dump(include={"neighbours"}, exclude_none=True)
+    )
+    hold = options.hold or LEARNING_HOLD
+    return _TASKS[layout](load_suite(options.suite), options.tasks, rewards=rewards, hold=hold, **shared, **own)
+
+
+def _blueprint(options: _Options, experiment: SteppedExperiment) -> Blueprint:
+    task, inputs = experiment.task, Inputs.of(*slot_models(experiment))
+    if options.neighbours and not any(inputs):
+        raise UserError("neighbours= changes nothing, as this model reads no graph; choose model=gnn or deepsets")
+    sampled = not experiment.config.evaluation_deterministic_actions
+    if sampled and not experiment.algorithm_config.has_critic():
+        raise UserError(
+            "experiment.evaluation_deterministic_actions=false needs an actor; action values are no chances"
+        )
+    is_shared = experiment.config.share_policy_params
+    reads_graph = inputs.positions or any(Inputs.of(experiment.model_config))
+    return Blueprint(
+        layout=task.layout,
+        model=options.model,
+        inputs=inputs._replace(sets=Inputs.of(experiment.model_config).sets),
+        neighbours=task.config["neighbours"] if reads_graph else 0,
+        shares_weights=is_shared,
+        sampled=sampled,
+        tied_to=None if is_shared or task.layout == "batched" else task.tie,
+    )
+
+
+def _training(options: _Options, experiment: SteppedExperiment) -> TrainOptions:
+    config, on_policy = experiment.config, experiment.on_policy
+    iterations = config.get_max_n_iters(on_policy)
+    every = config.evaluation_interval // config.collected_frames_per_batch(on_policy)
+    fields = options.model_dump(include=TrainOptions.model_fields.keys() & _Options.model_fields.keys())
+    fields |= {"learner": {}, "hold": experiment.task.config["hold"], "device": config.train_device}
+    fields |= {"iterations": iterations, "validate_every": every if config.evaluation else max(iterations, 1)}
+    return validated(TrainOptions, fields, "benchmarl")

@@ -1,19 +1,42 @@
-"""The defaults of `conf/benchmarl.yaml`, for experiments that are set up in Python."""
+"""The settings of `switchfl benchmarl`, for experiments that are set up in Python."""
 
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from benchmarl.algorithms import algorithm_config_registry
+from benchmarl.algorithms.common import AlgorithmConfig
 from benchmarl.experiment import ExperimentConfig
+from benchmarl.models.common import ModelConfig
 
+from ..documents import no_such
 from ..yaml_files import read_yaml
+from .algorithms import SEMI_MDP_ALGORITHMS
+from .models import load_model
+
+_CONF = Path(str(files("switchfl_conf")))
 
 
-def _read_conf(file: str) -> dict[str, Any]:
-    return read_yaml(Path(str(files("switchfl_conf") / file)))
+def _option(group: str, name: str) -> dict[str, Any]:
+    shipped = {path.stem: path for path in sorted((_CONF / group).glob("*.yaml"))}
+    if name not in shipped:
+        raise no_such(group, name, shipped)
+    return read_yaml(shipped[name])
 
 
-def experiment_config(**settings: Any) -> ExperimentConfig:
-    """BenchMARL's settings, changed to log to local files only, and sized for a short trial."""
-    return replace(ExperimentConfig.get_from_yaml(), **_read_conf("benchmarl.yaml")["experiment"] | settings)
+def experiment_config(algorithm: str | None = None, **settings: Any) -> ExperimentConfig:
+    """BenchMARL's settings, changed to log to local files only, and to suit these tasks or one `algorithm`."""
+    shared = read_yaml(_CONF / "benchmarl.yaml")
+    own = _option("algorithm", algorithm).get("experiment", {}) if algorithm else {}
+    changes = shared["experiment"] | {"max_n_frames": shared["frames"]} | own | settings
+    return replace(ExperimentConfig.get_from_yaml(), **changes)
+
+
+def algorithm_config(name: str, **settings: Any) -> AlgorithmConfig:
+    changes = _option("algorithm", name).get("algorithm", {}) | settings
+    return replace((algorithm_config_registry | SEMI_MDP_ALGORITHMS)[name].get_from_yaml(), **changes)
+
+
+def model_config(name: str, **settings: Any) -> ModelConfig:
+    return load_model(_option("model", name) | settings)

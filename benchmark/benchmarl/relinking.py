@@ -32,7 +32,7 @@ class Relinker:
         `done` marks where the next row does not go on with the same train, and `steps_to_next_obs` is tau.
         """
         worlds, steps = batch.shape
-        world = np.repeat(np.arange(worlds), steps)
+        world = np.repeat(np.arange(worlds, dtype=np.int64), steps)  # NumPy 1 on Windows would give int32
         new = batch.select(*_SEEN, *_DECIDED, strict=False).reshape(-1)
         new["decision", "world"] = torch.from_numpy(world)
         rows = TensorDict.cat([*self._open, new])

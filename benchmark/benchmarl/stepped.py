@@ -1,35 +1,43 @@
-"""A BenchMARL experiment that is advanced one iteration at a time, to be timed."""
+"""A BenchMARL experiment that is advanced one iteration at a time, by a loop that is not BenchMARL's."""
 
 import contextlib
+import time
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import torch
 from benchmarl.experiment import Experiment
 from benchmarl.utils import local_seed
-from tensordict import TensorDict, TensorDictBase
+from tensordict import TensorDictBase
 from torchrl import logger as torchrl_logger
+from torchrl.modules import EGreedyModule
 
-from ..torchrl import GROUP
-from .delivered import delivered_shares
+from .delivered import keep_earlier_validations
+
+_LOSSES = ("loss", "loss_critic", "loss_qvalue", "entropy", "kl_approx")
 
 
 @contextlib.contextmanager
-def isolated(seed: int) -> Iterator[None]:
+def isolated(seed: int, threads: int = 1) -> Iterator[None]:
     """BenchMARL uses the global random states, so they are put back. One thread gives the same sums everywhere."""
     with local_seed(), warnings.catch_warnings(), contextlib.ExitStack() as undo:
         warnings.filterwarnings("ignore", module="torch|benchmarl|tensordict")  # of how they call each other
         undo.callback(torchrl_logger.setLevel, torchrl_logger.level)
         undo.callback(torch.set_num_threads, torch.get_num_threads())
         torchrl_logger.setLevel("WARNING")
-        torch.set_num_threads(1)
+        torch.set_num_threads(threads)
         torch.manual_seed(seed)
         yield
 
 
 class SteppedExperiment(Experiment):
-    """It keeps no folder and no logs."""
+    """It has one group, and keeps no folder and no logs until `log_to`."""
+
+    logger: Any = None
+    callbacks: list[Any]
 
     def _setup_name(self) -> None:
         pass
@@ -37,19 +45,55 @@ class SteppedExperiment(Experiment):
     def _setup_logger(self) -> None:
         pass
 
+    def log_to(self, folder: Path) -> None:
+        # BenchMARL names an experiment at random, unless it is restored from a checkpoint.
+        self.config.restore_file, self.callbacks = str(folder / "checkpoints" / "none"), []
+        super()._setup_name()
+        self.config.restore_file = None
+        super()._setup_logger()
+        keep_earlier_validations(self)
+
+    def save(self) -> None:
+        """Write BenchMARL's own checkpoint."""
+        self._save_experiment()
+
+    @property
+    def group(self) -> str:
+        return next(iter(self.group_map))
+
     @cached_property
     def _batches(self) -> Iterator[TensorDictBase]:
         return iter(self.collector)
 
-    def iterate(self) -> dict[str, float]:
-        """Collect a batch and learn from it, as `run` does. Returns figures for the learning curve."""
-        batch, config, buffer = next(self._batches), self.config, self.replay_buffers[GROUP]
-        transitions = self.algorithm.process_batch(GROUP, batch.to(config.train_device)).reshape(-1)
-        buffer.extend(transitions.to(buffer.storage.device))
-        minibatches = -(-config.train_batch_size(self.on_policy) // config.train_minibatch_size(self.on_policy))
-        updates = [self._optimizer_loop(GROUP) for _ in range(config.n_optimizer_steps(self.on_policy) * minibatches)]
+    def iterate(self) -> tuple[TensorDictBase, dict[str, float]]:
+        """Collect a batch and learn from it, as `run` does. Returns the batch, and the mean losses."""
+        began, batch, step = time.monotonic(), next(self._batches), self.n_iters_performed
+        self.total_frames += batch.numel()
+        if self.logger:
+            self.mean_return = self.logger.log_collection(batch, self.task, self.total_frames, step)
+        collected, losses = time.monotonic(), self._learn(batch)
         self.collector.update_policy_weights_()
-        losses = TensorDict.stack(updates).select("loss", "loss_critic", "entropy", "kl_approx", strict=False)
-        figures = {name: values.mean().item() for name, values in losses.items()}
-        shares = delivered_shares(batch)
-        return figures | ({"delivered": shares.mean().item()} if len(shares) else {})
+        self.n_iters_performed += 1
+        self.total_time += time.monotonic() - began
+        if self.logger:
+            self.logger.log_training(self.group, losses, step)
+            timers = {"timers/collection_time": collected - began, "timers/training_time": time.monotonic() - collected}
+            self.logger.log(timers | {"counters/total_frames": self.total_frames}, step)
+            self.logger.commit()
+            if self.config.checkpoint_interval and self.total_frames % self.config.checkpoint_interval == 0:
+                self.save()
+        return batch, {name: losses[name].mean().item() for name in _LOSSES if name in losses}
+
+    def _learn(self, batch: TensorDictBase) -> TensorDictBase:
+        config, buffer = self.config, self.replay_buffers[self.group]
+        rows = batch.exclude(*self._get_excluded_keys(self.group)).to(config.train_device)
+        rows = self.algorithm.process_batch(self.group, rows)
+        buffer.extend((rows if self.algorithm.has_rnn else rows.reshape(-1)).to(buffer.storage.device))
+        minibatches = -(-config.train_batch_size(self.on_policy) // config.train_minibatch_size(self.on_policy))
+        updates = [
+            self._optimizer_loop(self.group) for _ in range(config.n_optimizer_steps(self.on_policy) * minibatches)
+        ]
+        for module in self.policy.modules():
+            if isinstance(module, EGreedyModule):
+                module.step(batch.numel())
+        return torch.stack(updates)

@@ -8,16 +8,14 @@ import torch
 from benchmarl.algorithms import IppoConfig
 from benchmarl.models import MlpConfig
 from tensordict import TensorDictBase
-from torchrl.envs import EnvBase, PettingZooWrapper
+from torchrl.envs import EnvBase
 
-from switchfl.observer import StandardObserver
-
-from ..benchmarl import BatchedTask, PerSwitchTask, SemiMdpIppoConfig, experiment_config
+from ..benchmarl import BatchedTask, SemiMdpIppoConfig, experiment_config
 from ..benchmarl.stepped import SteppedExperiment, isolated
 from ..suites import load_suite
 from ..torchrl import SwitchWrapper, batched_env
-from ..torchrl.per_switch import groups_by_shape
-from ..torchrl.task_env import TaskSwitchEnv, TeamSwitchEnv
+from ..torchrl.task_env import TaskSwitchEnv
+from .stock_task import StockTask, stock_wrapper
 
 Clock = Callable[[], float]
 
@@ -37,7 +35,7 @@ def pettingzoo_speed(steps: int = 200, clock: Clock = time.perf_counter) -> dict
     scenarios = load_suite("networks").validation_scenarios("medium", range(1))
     env = TaskSwitchEnv(scenarios)
     with isolated(0):
-        stock = _steps_a_second(_stock_wrapper(env), steps, clock)
+        stock = _steps_a_second(stock_wrapper(env), steps, clock)
         ours = _steps_a_second(SwitchWrapper(TaskSwitchEnv(scenarios)), steps, clock)
     rates = {"stock_steps_per_second": stock, "steps_per_second": ours}
     return rates | {"ratio": ours / stock, "switches": len(env.switches)}
@@ -52,20 +50,10 @@ def ippo_speed(
     `steps` from each world for a batch. The stock wrapper steps worlds one by one, so it is given only one.
     """
     with isolated(0):
-        stock = _ippo_rate(_StockTask("classic", observer="standard"), IppoConfig, 1, steps, iterations, clock)
-        task = BatchedTask("classic", observer="standard", state=False)
-        task.config["threads"] = 1
+        stock = _ippo_rate(StockTask("classic", observer="standard"), IppoConfig, 1, steps, iterations, clock)
+        task = BatchedTask("classic", observer="standard", state=False, threads=1)
         ours = _ippo_rate(task, SemiMdpIppoConfig, worlds, steps, iterations, clock)
     return {"stock_decisions_per_second": stock, "decisions_per_second": ours, "ratio": ours / stock}
-
-
-class _StockTask(PerSwitchTask):
-    def get_env_fun(self, num_envs: int, continuous_actions: bool, seed: int, device: Any) -> Callable[[], EnvBase]:
-        return lambda: _stock_wrapper(TeamSwitchEnv(self.scenarios("training"), StandardObserver(), self.departures))
-
-
-def _stock_wrapper(env: TaskSwitchEnv) -> EnvBase:
-    return PettingZooWrapper(env, group_map=groups_by_shape(env), use_mask=True)
 
 
 def _ippo_rate(task: Any, algorithm: Any, worlds: int, steps: int, iterations: int, clock: Clock) -> float:

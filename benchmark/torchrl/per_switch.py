@@ -33,6 +33,8 @@ class SwitchWrapper(PettingZooWrapper):
     An observer written in Python may change anything, so it gets the stock step.
     """
 
+    _next_seed: int | None = None
+
     def __init__(self, env: ASyncSwitchEnv, seed: int | None = None, device: torch.device | str = "cpu") -> None:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="PettingZoo in TorchRL is tested using")
@@ -41,8 +43,19 @@ class SwitchWrapper(PettingZooWrapper):
         self._groups: list[_Group] = []
         self._places: dict[str, tuple[_Group, int]] = {}
 
+    def _set_seed(self, seed: int | None) -> None:
+        """The stock wrapper resets here, behind the back of a collector that steps on."""
+        self.seed = self._next_seed = seed
+
+    def step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        """With `_step=False` the episode stays as it is. TorchRL 0.11 raises there."""
+        if tensordict.get("_step", torch.tensor(True)).any():
+            return super().step(tensordict)
+        return tensordict.set("next", self._skip_tensordict(tensordict.exclude("_step")))
+
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
-        first = super()._reset(tensordict, **kwargs)
+        seed, self._next_seed = self._next_seed, None
+        first = super()._reset(tensordict, **{"seed": seed} | kwargs)
         if self._is_compiled:
             self._groups = [_Group(self._env, name, agents, first[name]) for name, agents in self.group_map.items()]
             self._places = {agent: (group, row) for group in self._groups for row, agent in enumerate(group.agents)}

@@ -30,6 +30,10 @@ def split_scenarios(suite: Suite, split: str, count: int) -> list[Scenario]:
     return [scenario for task in suite.tasks for scenario in draw[split](task)]
 
 
+def scenarios_by_task(suite: Suite, split: str, count: int) -> dict[str, list[Scenario]]:
+    return {name: split_scenarios(suite.select([name]), split, count) for name in suite.tasks}
+
+
 def scenarios_on_one_map(suite: Suite, task: str | None, split: str, count: int) -> list[Scenario]:
     """Those of a task's scenarios that share the first one's map. None stands for the first task."""
     name = next(iter(suite.tasks)) if task is None else task

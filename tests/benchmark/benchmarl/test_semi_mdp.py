@@ -104,12 +104,17 @@ def test_abandoned_episodes_leave_nothing_behind():
     assert 0 < len(relinker._open[0]) <= 2 * 2 * 6
 
 
+def test_relinking_holds_where_numpys_integers_have_32_bits(monkeypatch):
+    expected, arange = Relinker()(stream()), np.arange
+    monkeypatch.setattr(np, "arange", lambda *limits, dtype=np.int32: arange(*limits, dtype=dtype))
+    assert (Relinker()(stream()) == expected).all()
+
+
 def algorithm(config, folder):
     model = MlpConfig(num_cells=[8], layer_class=torch.nn.Linear, activation_class=torch.nn.Tanh)
     settings = experiment_config(gamma=GAMMA, save_folder=folder, loggers=[], create_json=False)
-    return Experiment(
-        BatchedTask("classic", observer="standard", training_scenarios=1), config, model, 0, settings
-    ).algorithm
+    task = BatchedTask("classic", observer="standard", training_scenarios=1, validation_scenarios=1)
+    return Experiment(task, dataclasses.replace(config, bootstrap_truncation=True), model, 0, settings).algorithm
 
 
 @torch.no_grad()

@@ -11,9 +11,10 @@ from switchfl import ASyncSwitchEnv
 from switchfl.engine.state import STOP
 from switchfl.observer import DistanceObserver, Observer, StandardObserver
 from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.speed.stock_task import TeamSwitchEnv
 from switchfl_benchmark.torchrl import SwitchWrapper, pettingzoo_env, random_policy
 from switchfl_benchmark.torchrl.per_switch import groups_by_shape
-from switchfl_benchmark.torchrl.task_env import TaskSwitchEnv, TeamSwitchEnv
+from switchfl_benchmark.torchrl.task_env import TaskSwitchEnv
 
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
 

@@ -1,0 +1,73 @@
+"""Makes any BenchMARL `Experiment` on our tasks play each validation scenario once, and log our figures."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import torch
+from benchmarl.experiment import Callback, Experiment
+from benchmarl.utils import _add_rnn_transforms
+from tensordict import TensorDictBase
+from torchrl.data import Unbounded
+from torchrl.envs import TransformedEnv
+
+from ..torchrl import GROUP, BatchedSwitchEnv
+from ..torchrl.slots import MaskedRandomActions
+from ..torchrl.worlds import Worlds
+from .delivered import final_figures, keep_earlier_validations, log_validation
+from .models import loop_instead_of_vmap
+
+
+def calling_experiment() -> Experiment | None:
+    """The experiment that is setting a task up. BenchMARL passes it to no task, and `Benchmark` takes no callbacks."""
+    frame = inspect.currentframe()
+    while frame and not isinstance(frame.f_locals.get("self"), Experiment):
+        frame = frame.f_back
+    return frame.f_locals["self"] if frame else None
+
+
+class Validation(Callback):
+    @classmethod
+    def join(cls, experiment: Experiment) -> None:
+        callback = cls()
+        callback.experiment, experiment.callbacks = experiment, [callback, *experiment.callbacks]
+
+    def on_setup(self) -> None:
+        experiment = self.experiment
+        for loss in experiment.losses.values():
+            loop_instead_of_vmap(loss)
+        if experiment.logger is None:  # a `SteppedExperiment`, which is validated from outside
+            return
+        keep_earlier_validations(experiment)
+        env = experiment.task.validation_env(experiment)
+        if experiment.model_config.is_rnn:
+            env = _add_rnn_transforms(lambda: env, experiment.group_map, experiment.model_config)()
+        experiment.test_env.close()
+        experiment.test_env = _OneEpisodeEach(env, auto_unwrap=True)
+
+    def on_evaluation_end(self, rollouts: list[TensorDictBase]) -> None:
+        log_validation(self.experiment, *(final_figures(rollouts, name) for name in ("delivered", "score")))
+
+
+class _OneEpisodeEach(TransformedEnv):
+    """BenchMARL would play a batched env on for `max_steps`."""
+
+    def rollout(self, *arguments: Any, **options: Any) -> TensorDictBase:
+        return super().rollout(*arguments, **options | {"break_when_any_done": False, "break_when_all_done": True})
+
+
+class ScoredBatchedEnv(BatchedSwitchEnv, MaskedRandomActions):
+    """With `score` beside `delivered`."""
+
+    def _make_specs(self) -> None:
+        super()._make_specs()
+        self.observation_spec["score"] = Unbounded(self.batch_size)
+
+    def _tensordict(self, worlds: Worlds, **more: Any) -> TensorDictBase:
+        score = np.zeros(self.batch_size, np.float32)
+        if "reward" in more:  # a step, not a reset
+            score[worlds.info["_outcomes"]] = worlds.info["outcomes"]["score"]
+        result = super()._tensordict(worlds, **more)
+        # A `TransformedEnv` passes `rand_action` on only while its copy of the spec is equal.
+        self.full_action_spec[GROUP, "action"].update_mask(None)
+        return result.set("score", torch.from_numpy(score))

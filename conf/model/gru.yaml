@@ -1,0 +1,9 @@
+name: gru
+hidden_size: 32
+n_layers: 1
+bias: true
+dropout: 0
+compile: false
+mlp_num_cells: [32]
+mlp_layer_class: torch.nn.Linear
+mlp_activation_class: torch.nn.ReLU

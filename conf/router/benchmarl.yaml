@@ -1,0 +1,2 @@
+_target_: switchfl_benchmark.benchmarl.router.benchmarl_router
+checkpoint: null
