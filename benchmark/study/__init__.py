@@ -1,0 +1,1 @@
+"""A study: several methods, each trained with several seeds and evaluated on a whole test suite."""
