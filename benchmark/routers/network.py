@@ -55,7 +55,7 @@ class Layers:
         *inner, last = (_with_bias(weights, number) for number in range(len(weights) // 2))
         for layer in inner:
             padded = _padded(layer, widths[-1], len(layer) + -len(layer) % _BLOCK)
-            blocks += [block.T for block in np.split(padded, len(padded) // _BLOCK)]
+            blocks += [padded[first : first + _BLOCK].T for first in range(0, len(padded), _BLOCK)]
             widths.append(len(padded))
         views = [np.arange(observer.size), exchanged_exits(observer)] if len(last) == 1 else [np.arange(observer.size)]
         return cls(
