@@ -35,8 +35,8 @@ def check_combination(experiment: Experiment, layout: str) -> None:
             )
         if any(model.is_rnn for model in models):
             raise UserError("recurrent models need a layout with slots: a batched slot serves another train each step")
-        if any(Inputs.of(*models)):
-            raise UserError("graph and set models need a layout with slots: the batched one has no neighbours")
+        if any(Inputs.of(*models)) or any(isinstance(layers(model)[0], PooledConfig) for model in models):
+            raise UserError("graph, set and pooled models need a layout with slots: the batched one has no neighbours")
     if models[-1].is_rnn and not models[0].is_rnn:
         raise UserError(
             "BenchMARL marks where episodes begin only for a recurrent policy, so a recurrent critic needs one"

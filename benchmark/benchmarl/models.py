@@ -17,8 +17,6 @@ from switchfl.slots import LAYOUTS
 from ..cli import UserError
 from ..documents import no_such, one_line
 
-_LIBRARY_CLASS = re.compile(r"(torch\.nn|torch_geometric\.nn(\.conv)?)\.[A-Z]\w*")
-
 
 def _slots_that_are(feature: str, tensordict: TensorDictBase, group: str) -> torch.Tensor:
     features = next(layout.features for layout in LAYOUTS.values() if layout.group == group)
@@ -192,8 +190,9 @@ def load_model(config: Mapping[str, Any]) -> ModelConfig:
         if config["name"] not in _MODELS:
             raise no_such("model", config["name"], _MODELS)
         for key, value in config.items():
-            if key.endswith("class") and value is not None and not _LIBRARY_CLASS.fullmatch(value):
-                raise UserError(f"{key} must be a class of torch.nn or torch_geometric.nn, not {value!r:.80}")
+            home = "torch_geometric.nn.conv" if key == "gnn_class" else "torch.nn"
+            if key.endswith("class") and value is not None and not re.fullmatch(rf"{re.escape(home)}\.[A-Z]\w*", value):
+                raise UserError(f"{key} must be a class of {home}, not {value!r:.80}")
         if "gnn_class" in config and not importlib.util.find_spec("torch_geometric"):
             raise UserError("a GNN needs an extra: pip install 'switchfl[gnn]'")
         return _MODELS[config["name"]](**parse_model_config(dict(config)))

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 
 import numpy as np
 import pytest
@@ -107,6 +108,18 @@ def test_an_own_observer_and_reward_are_named_as_a_router_is():
     assert "add router.observer=FILE.py:NAME" in refusal(*command[:3])
     assert switchfl("submit", "result", "name=clock").code == switchfl("leaderboard").code == 0
     assert "### Own track" in (run.cwd() / "leaderboard" / "README.md").read_text()
+
+
+def test_train_takes_an_own_observer_too():
+    learner = [
+        "learner=ippo",
+        f"learner.observer={OWN_LEARNING}:Clock",
+        "rewards@learner.rewards=learning",
+        "network=mlp",
+    ]
+    finished = switchfl("train", *learner, "learner.trains=12", "iterations=1", "training_scenarios=2", "threads=1")
+    assert finished.code == 0, finished.err
+    assert evaluated(shlex.split(finished.out.splitlines()[-1])[1:]).router.observer == "own (Clock)"
 
 
 @pytest.mark.parametrize(("layout", "tie"), [("per_train", "a fleet of 6 trains"), ("per_switch", "of 26 switches")])

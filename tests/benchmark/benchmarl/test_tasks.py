@@ -155,6 +155,7 @@ def test_the_skipping_mlp_gives_benchmarls_outputs_where_they_matter(tmp_path):
         (BatchedTask, "ippo", "mlp", "a stock algorithm would bootstrap"),
         (BatchedTask, "semi_mdp_ippo", "gru", "recurrent models"),
         (BatchedTask, "semi_mdp_iql", "deepsets", "has no neighbours"),
+        (BatchedTask, "semi_mdp_iql", "pooled", "has no neighbours"),
         (PerTrainTask, "ippo", "deepsets", "model@critic_model=deepsets"),
         (PerTrainTask, "iql", CnnConfig.get_from_yaml(), "needs images"),
     ],
