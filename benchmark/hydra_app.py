@@ -94,7 +94,8 @@ def swept_options() -> list[str]:
 def swept_values() -> dict[str, str]:
     """The present job's value for each of `swept_options`, as it was typed."""
     given = {key_of(override): override.partition("=")[2] for override in HydraConfig.get().overrides.task}
-    return {key: given[key].strip("'\"").removeprefix(OWN) for key in swept_options() if key in given}
+    plain = {key: re.sub(r"\\([^\w.])", r"\1", value.strip("'\"")) for key, value in given.items()}  # Hydra escapes `:`
+    return {key: plain[key].removeprefix(OWN) for key in swept_options() if key in plain}
 
 
 def _sweep(

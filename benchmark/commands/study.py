@@ -78,7 +78,12 @@ def _job(trains: Callable[[DictConfig], Delivered], out: Path, workers: str | No
         router = name = str(config.learner.get("name"))
     router_config = _router_config(router)
     swept = {key: value for key, value in swept_values().items() if key != "seed"}
-    changes = (f"{key}={value}" for key, value in swept.items() if key not in ("algorithm", "learner"))
+    # A name may become public, so it has a file without its folder.
+    changes = (
+        f"{key}={Path(value).name if '.py:' in value else value}"
+        for key, value in swept.items()
+        if key not in ("algorithm", "learner")
+    )
     if len(name := " ".join([name, *changes])) > MAX_NAME:
         raise UserError(f"the swept values give a name of more than {MAX_NAME} letters: {name}")
     trained = trains(config)

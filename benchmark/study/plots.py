@@ -1,6 +1,7 @@
 """The four plots of a study's report, as PNG files. Names are drawn as plain text."""
 
 import io
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +18,10 @@ def png(draw: Callable[[Sequence[Method]], Figure], methods: Sequence[Method]) -
     with mpl.rc_context({"text.parse_math": False, "font.size": 9, "axes.axisbelow": True}):
         draw(methods).savefig(image := io.BytesIO(), format="png", dpi=110)
     return image.getvalue()
+
+
+def _labels(methods: Sequence[Method]) -> list[str]:
+    return [textwrap.fill(method.name, 36) for method in methods]
 
 
 def _look(number: int) -> dict[str, Any]:
@@ -48,7 +53,7 @@ def aggregate_scores(methods: Sequence[Method]) -> Figure:
             panel.plot(scale * centre, number, "k|", markersize=11)
         panel.set_title(title, fontsize=9)
         panel.grid(axis="x", alpha=0.3)
-    axes[0].set_yticks(range(len(methods)), [method.name for method in methods])
+    axes[0].set_yticks(range(len(methods)), _labels(methods))
     axes[0].set_ylim(len(methods) - 0.5, -0.5)
     return figure
 
@@ -65,7 +70,7 @@ def profiles(methods: Sequence[Method]) -> Figure:
 
 def improvements(methods: Sequence[Method]) -> Figure:
     figure = Figure((3.2 + 0.85 * len(methods), 2 + 0.5 * len(methods)), layout="constrained")
-    panel, names = figure.subplots(), [method.name for method in methods]
+    panel, names = figure.subplots(), _labels(methods)
     table = np.full((len(methods), len(methods)), np.nan)
     for row, column in zip(*np.nonzero(~np.eye(len(methods), dtype=bool)), strict=True):
         table[row, column], low, high = probability_of_improvement(methods[row].shares, methods[column].shares)
@@ -94,5 +99,5 @@ def sample_efficiency(methods: Sequence[Method]) -> Figure:
 
 def _with_legend(figure: Figure, panel: Any, methods: Sequence[Method]) -> Figure:
     panel.grid(alpha=0.3)
-    figure.legend(panel.lines, [method.name for method in methods], loc="outside right center")
+    figure.legend(panel.lines, _labels(methods), loc="outside right center")
     return figure

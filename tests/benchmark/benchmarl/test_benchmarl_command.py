@@ -146,10 +146,11 @@ def test_tensorboard_gets_the_figures():
 
 
 def test_a_sweeps_table_shows_what_was_swept(tmp_path):
-    finished = switchfl("benchmarl", "-m", *TINY_OPTIONS, "algorithm=iql", "experiment.lr=0.00001,0.01")
+    finished = switchfl("benchmarl", "-m", *TINY_OPTIONS, "algorithm=iql", f"observer=distance,{OWN_LEARNING}:Clock")
     (table,) = tmp_path.glob("runs/benchmarl/sweep-*/runs.csv")
-    assert [float(row["experiment.lr"]) for row in csv.DictReader(table.read_text().splitlines())] == [1e-5, 0.01]
-    assert "\nexperiment.lr " in finished.out
+    rows = csv.DictReader(table.read_text().splitlines())
+    assert [row["observer"] for row in rows] == ["distance", f"{OWN_LEARNING}:Clock"]
+    assert "\nobserver " in finished.out
 
 
 def test_the_help_offers_only_real_choices():
