@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import time
 import traceback
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,6 +44,11 @@ def play(
     briefings = [Briefing(key.task, s.network, departures, router_seed(seed, key)) for key, s in episodes]
     simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
     seed_process(briefings[0].seed)
+    watched = (
+        {}
+        if track_and_observer(router.observer)[0] == "local"
+        else {each: _shared_checksum(each) for each in simulations}
+    )
     try:
         player = router.for_episodes(briefings)
         if sees_graph(player) and not router.sees_graph:
@@ -50,9 +56,8 @@ def play(
         for simulation in simulations:
             simulation.set_hold(router.hold_of(player))
         seconds = drive(player, router.observer, simulations, briefings)
-        if track_and_observer(router.observer)[0] != "local":
-            for simulation in simulations:
-                _check_untouched(simulation, departures)
+        for simulation, checksum in watched.items():
+            _check_untouched(simulation, departures, checksum)
     except BaseException as error:  # also `sys.exit()` in a router
         cause = str(error) if isinstance(error, _RouterFault) else describe(error)
         return [
@@ -162,8 +167,17 @@ def _masked(simulation: Simulation, action: int) -> _RouterFault:
     return _RouterFault(f"the router picked a masked action: {simulation.refusal(action)}")
 
 
-def _check_untouched(simulation: Simulation, departures: str) -> None:
+def _shared_checksum(simulation: Simulation) -> list[int]:
+    """Of the map and the timetable, which a replay would share with the episode."""
+    track, timetable = simulation.scenario.setup.track, simulation.scenario.setup.timetable
+    shared = (track.nodes, track.lines, track.switches, timetable.distances, timetable.stops, timetable.platforms)
+    return [timetable.horizon, *(zlib.crc32(array.view(np.uint8)) for array in shared)]
+
+
+def _check_untouched(simulation: Simulation, departures: str, checksum: list[int]) -> None:
     """A global router holds the engine's own arrays. If it wrote to them, its log plays another episode."""
+    if _shared_checksum(simulation) != checksum:
+        raise _RouterFault("the router wrote to the world's map or timetable")
     with contextlib.suppress(BadLog):
         if replay(simulation.scenario, departures, simulation.choices).outcome() == simulation.outcome():
             return

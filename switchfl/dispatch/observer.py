@@ -131,7 +131,7 @@ class DispatchObserver(LookaheadObserver):
         *(feature.name.lower() for feature in Situation),
         *(f"exit{exit}_{feature.name.lower()}" for exit in range(2) for feature in Outlook),
     )
-    function = staticmethod(_observe)
+    function = staticmethod(_observe)  # type: ignore[assignment]  # it has a memory of its own
 
     def memory(self, world: World) -> _Memory:  # type: ignore[override]
         return _Memory(

@@ -192,3 +192,8 @@ def opens_the_mask(observation, mask):
 def moves_the_deadline(world, mask):
     world.trains["latest_arrival"] = 10**6
     return nearest_global(world, mask)
+
+
+def redraws_the_map(world, mask):
+    world.track.switches["row"] += 1
+    return nearest_global(world, mask)

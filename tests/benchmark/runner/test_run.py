@@ -72,7 +72,10 @@ def test_a_fault_in_a_batch_spares_the_other_episodes():
     assert len(set(good[:4])) == 2
 
 
-@pytest.mark.parametrize(("router", "cause"), [("opens_the_mask", "masked"), ("moves_the_deadline", "wrote to")])
+@pytest.mark.parametrize(
+    ("router", "cause"),
+    [("opens_the_mask", "masked"), ("moves_the_deadline", "wrote to"), ("redraws_the_map", "map or timetable")],
+)
 def test_a_router_gains_nothing_by_writing_to_what_it_sees(router, cause):
     assert all(cause in episode.failure for episode in run("out", own(router), code=1).result.episodes)
 
