@@ -37,7 +37,7 @@ class Wanderer(Learner):
 
     def play(self, scenarios):
         self.played += scenarios
-        outcomes = np.zeros(len(scenarios), OUTCOME).view(np.recarray)
+        outcomes = np.zeros(len(scenarios) or 1, OUTCOME).view(np.recarray)
         outcomes.trains, outcomes.delivered = 10**6, 10**6 / (1 + abs(self.place[0] + 0.3))
         return outcomes
 
