@@ -20,7 +20,8 @@ from ..learners.checkpoint import Arrays, Checkpoint, find
 from ..routers.interface import Briefing
 from ..routers.learned import trained_observer
 from ..torchrl import GROUP
-from ..torchrl.slots import as_tensordict, view_entries
+from ..torchrl.batches import as_tensordict
+from ..torchrl.slots import view_entries
 from .combinations import check_tie
 from .models import Inputs, load_model
 

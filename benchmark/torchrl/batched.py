@@ -1,6 +1,5 @@
 """`VectorSwitchEnv` as a natively batched TorchRL env."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,25 +8,23 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
-from switchfl import Scenario, VectorSwitchEnv
+from switchfl import VectorSwitchEnv
 from switchfl.engine.state import ACTIONS
 from switchfl.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.observer import CompiledObserver
-from switchfl.simulation import as_scenarios
 from switchfl.vector_info import ONLY_STOP
 from switchfl.world_state import SUMMARY
 
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer
 from . import transition_queue
+from .batches import Scenarios, as_tensordict, marked_worlds, number_tasks
 from .worlds import Worlds
 
 GROUP = "switches"
 _DECISION = ("step", "episode", "switch", "train", "tick")
 _ENDINGS = ("done", "terminated", "truncated")
 _LINK_FIELDS = transition_queue.LINK.names or ()
-Scenarios = Scenario | Sequence[Scenario] | Mapping[str, Sequence[Scenario]]
-"""A mapping gives each task's."""
 
 
 class BatchedSwitchEnv(EnvBase):
@@ -76,10 +73,7 @@ class BatchedSwitchEnv(EnvBase):
 
     def play(self, scenarios: Scenarios) -> None:
         """Take up other scenarios, from the next reset on."""
-        by_task = scenarios if isinstance(scenarios, Mapping) else {"all": scenarios}
-        checked = [as_scenarios(each, self.observer) for each in by_task.values()]
-        self.tasks, self.scenarios = list(by_task), [scenario for each in checked for scenario in each]
-        self.task_numbers = np.repeat(np.arange(len(checked)), list(map(len, checked)))
+        self.tasks, self.scenarios, self.task_numbers = number_tasks(scenarios, self.observer)
         self._worlds: Worlds | None = None
 
     def _set_seed(self, seed: int | None) -> None:
@@ -132,7 +126,7 @@ class BatchedSwitchEnv(EnvBase):
         self.done_spec = Composite({name: flags(1) for name in _ENDINGS}, shape=(worlds,))
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
-        marked = _marked(tensordict, "_reset")
+        marked = marked_worlds(tensordict, "_reset")
         if self._worlds is None or (self._reseeded and marked is None):
             self._worlds, self._reseeded = self._new_worlds(), False
         self._worlds.restart(True if marked is None else marked)
@@ -142,7 +136,7 @@ class BatchedSwitchEnv(EnvBase):
         if self._worlds is None:
             raise RuntimeError("call reset() before step()")
         actions = tensordict.get((GROUP, "action")).reshape(-1).cpu().numpy()
-        rewards = self._worlds.step(actions, _marked(tensordict, "_step"))
+        rewards = self._worlds.step(actions, marked_worlds(tensordict, "_step"))
         return self._tensordict(self._worlds, reward=rewards[:, None, None])
 
     def _tensordict(self, worlds: Worlds, **more: Any) -> TensorDictBase:
@@ -171,16 +165,9 @@ class BatchedSwitchEnv(EnvBase):
         return result
 
     def _wrap(self, arrays: dict[str, np.ndarray], *slots: int) -> TensorDict:
-        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        return TensorDict(tensors, (*self.batch_size, *slots), device=self.device)
+        return as_tensordict(arrays, (*self.batch_size, *slots), self.device)
 
     def close(self, *, raise_if_closed: bool = True) -> None:
         if self._worlds:
             self._worlds.env.close()
         super().close(raise_if_closed=raise_if_closed)
-
-
-def _marked(tensordict: TensorDictBase | None, key: str) -> np.ndarray | None:
-    """The worlds that TorchRL's `_reset` or `_step` picks out, or None for all."""
-    marked = None if tensordict is None else tensordict.get(key, None)
-    return None if marked is None else marked.reshape(-1).cpu().numpy()

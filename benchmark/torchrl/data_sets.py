@@ -14,7 +14,8 @@ from ..cli import UserError
 from ..results import StoredResult, open_result
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer
-from .slots import as_tensordict, ends_at_horizon
+from .batches import as_tensordict
+from .slots import ends_at_horizon
 
 _WORLDS_AT_ONCE = 50
 

@@ -1,26 +1,24 @@
 """The layouts of `switchfl.slots` as a natively batched TorchRL env."""
 
 import itertools
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
-from tensordict import TensorDict, TensorDictBase
+from tensordict import TensorDictBase
 from torchrl.data import Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
 from switchfl.engine.state import ACTIONS
 from switchfl.holding import LEARNING_HOLD, HoldLike
 from switchfl.observer import CompiledObserver
-from switchfl.simulation import as_scenarios
 from switchfl.slots import LAYOUTS, View
 from switchfl.world_state import SUMMARY
 
 from ..documents import no_such
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer
-from .batched import Scenarios
+from .batches import Scenarios, as_tensordict, marked_worlds, number_tasks
 from .splits import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_by_task
 from .streams import random_policy
 
@@ -88,10 +86,7 @@ class SlotEnv(MaskedRandomActions):
         self.observer, self.rewards = vector_observer(observer), rewards or learning_rewards()
         if isinstance(self.rewards, Rewards):
             self.rewards.check_observer(self.observer)
-        by_task = scenarios if isinstance(scenarios, Mapping) else {"all": scenarios}
-        checked = [as_scenarios(each, self.observer) for each in by_task.values()]
-        self.tasks, self.scenarios = list(by_task), [scenario for each in checked for scenario in each]
-        self._task_numbers = np.repeat(np.arange(len(checked)), list(map(len, checked)))
+        self.tasks, self.scenarios, self._task_numbers = number_tasks(scenarios, self.observer)
         self.slots = LAYOUTS[layout].for_learning(
             self.scenarios, num_envs, self.observer, departures, hold, self.rewards, neighbours, slots
         )
@@ -134,8 +129,8 @@ class SlotEnv(MaskedRandomActions):
         )
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
-        marked = None if tensordict is None else tensordict.get("_reset", None)
-        chosen = np.ones(len(self._playing), np.bool_) if marked is None else marked.reshape(-1).cpu().numpy()
+        marked = marked_worlds(tensordict, "_reset")
+        chosen = np.ones(len(self._playing), np.bool_) if marked is None else marked
         for world in np.flatnonzero(chosen).tolist():
             self._playing[world] = next(self._order)
             self.slots.restart(world, self.scenarios[self._playing[world]])
@@ -144,9 +139,9 @@ class SlotEnv(MaskedRandomActions):
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         if (self._playing < 0).any():
             raise RuntimeError("call reset() before step()")
-        only, before = tensordict.get("_step", None), self.slots.finished
+        only, before = marked_worlds(tensordict, "_step"), self.slots.finished
         actions = tensordict.get((self.group, "action")).cpu().numpy()
-        paid, totals = self.slots.step(actions, None if only is None else only.reshape(-1).cpu().numpy())
+        paid, totals = self.slots.step(actions, only)
         just_finished = self.slots.finished & ~before
         return self._tensordict(
             self.slots.over.copy(), just_finished, {"reward": paid[..., None]}, {"reward": totals[:, None]}
@@ -168,10 +163,6 @@ class SlotEnv(MaskedRandomActions):
         of_worlds |= {"state": self.slots.state(), "task": self._task_numbers[self._playing]}
         result = as_tensordict(of_worlds, self.batch_size, self.device)
         return result.set(self.group, as_tensordict(of_slots, self.slots.shape, self.device))
-
-
-def as_tensordict(arrays: dict[str, np.ndarray], shape: Any, device: Any = None) -> TensorDict:
-    return TensorDict({name: torch.from_numpy(array) for name, array in arrays.items()}, shape, device=device)
 
 
 def slot_env(
