@@ -1,20 +1,19 @@
-"""Replays an episode from its choices, and keeps what happened on every tick."""
+"""Replays an episode from its log, and keeps what happened on every tick."""
 
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
-from .compiled import Bundle, kernel, records, table
-from .deadlocks import Deadlock, StuckTrain, blockers_of, group_deadlocks, oncoming_at_exit
-from .engine.episode import answer, find_decision, finish_tick, load
-from .engine.signalling import is_departure, is_dwelling
-from .engine.state import STOP, Closure, Episode, TrainState, World
+from .compiled import kernel, records
+from .deadlocks import Deadlock, StuckTrain, group_deadlocks
+from .engine.signalling import is_dwelling
+from .engine.state import TrainState, World
 from .engine.timing import moves_left
+from .replay import ActionReplay, start_replay
 from .scenario import Scenario
-from .simulation import Simulation
 
 
 class Status(IntEnum):
@@ -39,17 +38,6 @@ SIGHTING = records(
     status=np.int8,
 )
 
-DECISION = records(
-    train=np.int32,
-    tick=np.int32,
-    repeats=np.int32,  # the number of ticks in a row on which the decision was just the same
-    entry=np.int32,
-    blockers=(np.int32, 2),  # for each exit: the train that closes it, where one is known
-    closures=(np.int8, 2),
-    action=np.int8,
-    departure=np.bool_,
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -64,6 +52,7 @@ class Recording:
     sightings: np.ndarray
     decisions: np.ndarray
     stuck: dict[int, StuckTrain]
+    is_direct: bool = False  # a Flatland policy drove the trains, so there are no `decisions`
 
     @property
     def ticks(self) -> int:
@@ -89,54 +78,34 @@ class Recording:
         return trains.astype(np.int64) * (self.ticks + 1) + ticks
 
 
-class _Tape(Bundle):
-    choices: Annotated[np.ndarray, table(np.int8)]
-    latest: Annotated[np.ndarray, table(DECISION)]  # by train: the decision that it may yet repeat
-    finished: Annotated[np.ndarray, table(DECISION)]  # those that the present tick has ended
-    choices_used: int
-    finished_count: int
-
-
 def record_episode(scenario: Scenario, departures: str, choices: Any, *, may_end_early: bool = False) -> Recording:
     """Play `choices`, one action for each decision with an open exit. A log that does not fit raises.
 
+    A Flatland policy's actions, as a table of ticks by trains, may stand in for the choices.
     With `may_end_early`, the recording ends where the choices do, as after a router's failure.
     """
-    actions = np.asarray(choices)
-    if actions.ndim != 1 or not np.isin(actions, range(STOP + 1)).all():
-        raise ValueError("the choices must be a list of the actions 0, 1 and 2")
-    simulation, count = Simulation([scenario], departures, every_decision=True), len(scenario.trains)
-    episode, world = simulation.episode, simulation.world
-    tape = _Tape(choices=actions.astype(np.int8), latest=np.zeros(count, DECISION), finished=np.zeros(count, DECISION))
-    load(episode, scenario.setup, 0)
-    seen, sightings, decisions, stuck = np.full(count, -1, SIGHTING), [], [], {}
+    replay = start_replay(scenario, departures, choices, keep_decisions=True)
+    world, seen, sightings, stuck = replay.world, np.full(len(scenario.trains), -1, SIGHTING), [], {}
     while True:
-        with simulation.stuck_trains_marked() as marked:
+        with replay.stuck_trains_marked() as marked:
             for handle in np.flatnonzero(marked & (seen["status"] != Status.DEADLOCKED)).tolist():
-                stuck[handle] = StuckTrain(world.tick, blockers_of(world, handle))
+                stuck[handle] = StuckTrain(world.tick, replay.blockers_of(handle))
             before, seen = seen, sight_trains(world)
         # The engine suspects only standing trains, but a stuck one may yet roll to the end of its cell.
         seen["status"][before["status"] == Status.DEADLOCKED] = Status.DEADLOCKED
         before["tick"] = world.tick
         sightings.append(seen[seen != before])
-        if simulation.over:
+        replay.play_until((tick := world.tick) + 1)
+        if world.tick == tick:
             break
-        played = _play_tick(episode, tape)
-        decisions.append(tape.finished[: tape.finished_count].copy())
-        if not played:
-            if tape.choices_used < len(actions):
-                raise simulation.refusal(int(actions[tape.choices_used]))
-            if not may_end_early:
-                raise ValueError(f"the choices end at tick {world.tick}, before the episode does")
-            break
-    if tape.choices_used < len(actions):
-        raise ValueError(f"the episode takes {tape.choices_used:,} choices, but there are {len(actions):,}")
-    decisions.append(tape.latest[tape.latest["repeats"] > 0])
-    return Recording(scenario, departures, simulation.outcome(), _by_train(sightings), _by_train(decisions), stuck)
+    replay.check_end(may_end_early)
+    sighted, decisions = _by_train(np.concatenate(sightings)), _by_train(replay.decisions)
+    return Recording(
+        scenario, departures, replay.outcome(), sighted, decisions, stuck, isinstance(replay, ActionReplay)
+    )
 
 
-def _by_train(parts: list[np.ndarray]) -> np.ndarray:
-    rows = np.concatenate(parts)
+def _by_train(rows: np.ndarray) -> np.ndarray:
     return rows[np.argsort(rows["train"], kind="stable")]
 
 
@@ -192,52 +161,3 @@ def _reserved_to(world: World, train: np.record) -> int:
         if moves_left(world, train, last) == 0:
             break
     return last
-
-
-@kernel
-def _play_tick(episode: Episode, tape: _Tape) -> bool:
-    """Take one tick's decisions and move the trains. False means that the next choice is missing or masked."""
-    world = episode.world
-    tape.finished_count = 0
-    while find_decision(episode):
-        action = STOP
-        if episode.mask[0] or episode.mask[1]:
-            if tape.choices_used == len(tape.choices) or not episode.mask[tape.choices[tape.choices_used]]:
-                return False
-            action = tape.choices[tape.choices_used]
-            tape.choices_used += 1
-        _note_decision(world, tape, action)
-        answer(episode, action)
-    finish_tick(episode)
-    return True
-
-
-@kernel
-def _note_decision(world: World, tape: _Tape, action: int) -> None:
-    latest, blockers = tape.latest[world.train], (_blocker(world, 0), _blocker(world, 1))
-    same = latest.tick + latest.repeats == world.tick and latest.entry == world.entry and latest.action == action
-    for exit in range(2):
-        same = same and latest.closures[exit] == world.closures[exit] and latest.blockers[exit] == blockers[exit]
-    departure = is_departure(world, world.trains[world.train])
-    if latest.repeats > 0:
-        if same and latest.departure == departure:
-            latest.repeats += 1
-            return
-        tape.finished[tape.finished_count] = latest
-        tape.finished_count += 1
-    latest.train, latest.tick, latest.repeats, latest.entry = world.train, world.tick, 1, world.entry
-    latest.action, latest.departure = action, departure
-    for exit in range(2):
-        latest.closures[exit], latest.blockers[exit] = world.closures[exit], blockers[exit]
-
-
-@kernel
-def _blocker(world: World, exit: int) -> int:
-    train, closure = world.trains[world.train], world.closures[exit]
-    if closure == Closure.ONCOMING_TRAIN:
-        return oncoming_at_exit(world, train, world.entry, exit, False)
-    if closure == Closure.SWITCH_TAKEN or closure == Closure.START_TAKEN:
-        node = train.start if closure == Closure.START_TAKEN else world.entry
-        resource = world.resources[world.track.nodes[node].resource]
-        return resource.occupant if resource.occupant >= 0 else resource.entering
-    return -1

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from switchfl import Scenario
+from switchfl.replay import BadLog, replay
 from switchfl.threads import thread_count
 
 from ..cli import UserError
@@ -20,7 +21,6 @@ from .bootstrap import bootstrap_intervals
 from .folder import StoredResult, log_name
 from .intervals import DIGITS
 from .provenance import library_versions
-from .replay import BadLog, replay
 from .schema import REPLAYABLE, EpisodeRecord
 from .statistics import summarise
 

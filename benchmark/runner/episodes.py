@@ -14,13 +14,13 @@ import numpy as np
 from switchfl import Scenario
 from switchfl.compiled_router import CompiledRouter, play_episode
 from switchfl.observer import CompiledObserver
+from switchfl.replay import BadLog, replay
 from switchfl.simulation import Simulation
 from switchfl.slots import LAYOUTS
 
 from ..cli import UserError
 from ..documents import no_such, one_line
 from ..own_code import is_own
-from ..results.replay import BadLog, replay
 from ..results.schema import EpisodeRecord
 from ..routers.interface import Briefing, sees_graph, takes_batches, track_and_observer
 from ..routers.loading import LoadedRouter

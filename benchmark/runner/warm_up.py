@@ -9,10 +9,10 @@ import numpy as np
 from switchfl import Scenario
 from switchfl.baselines import COMPILED_BASELINES
 from switchfl.observer import CompiledObserver
+from switchfl.replay import replay
 from switchfl.scenario import Train
 from switchfl.simulation import Simulation
 
-from ..results.replay import replay
 from ..routers.loading import LoadedRouter
 
 _EAST_WEST, _EAST = 0b0000_0100_0000_0001, 1

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..direct import obey
 from ..engine.episode import load
-from ..engine.state import TrainAction, TrainState, World
+from ..engine.state import TrainAction, TrainState
 from ..engine.tick import step_trains
-from ..engine.trains import aim
 from ..scenario import Scenario
 from ..simulation import Simulation
 from ..utils import flatland_compat as flatland
@@ -32,11 +31,11 @@ def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
     load(episode, scenario.setup, 0)
     rewards = np.zeros(len(trains))
     for actions in train_actions.astype(np.int8):
-        _obey(world, actions)
+        obey(world, actions)
         step_trains(episode)
         _, step_rewards, dones, _ = env.step(dict(enumerate(actions.tolist())))
         rewards += list(step_rewards.values())
-        _compare_trains(simulation, env)
+        compare_trains(simulation, env)
         if dones["__all__"]:
             break
     else:
@@ -48,21 +47,8 @@ def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
     return outcome
 
 
-@kernel
-def _obey(world: World, actions: np.ndarray) -> None:
-    """Give the trains Flatland actions, in place of signalling."""
-    nodes = world.track.nodes
-    for handle in range(world.train_count):
-        train = world.trains[handle]
-        train.action = actions[handle]
-        if train.node >= 0:
-            exit = nodes[train.node].exit_taken[train.action]
-            aim(train, nodes, max(exit, 0))
-            if exit < 0:
-                train.next_node = -1
-
-
-def _compare_trains(simulation: Simulation, env: flatland.RailEnv) -> None:
+def compare_trains(simulation: Simulation, env: flatland.RailEnv) -> None:
+    """Raises `Disagreement` unless each train has the same place, state and arrival in both."""
     trains = simulation.world.trains
     ours = zip(simulation.places().tolist(), trains["state"].tolist(), trains["arrival"].tolist(), strict=True)
     for agent, ((row, column, heading), state, arrival) in zip(env.agents, ours, strict=True):

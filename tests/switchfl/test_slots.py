@@ -11,9 +11,9 @@ from switchfl import ParallelSwitchEnv, VectorSwitchEnv
 from switchfl.engine.state import STOP
 from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import DistanceObserver
+from switchfl.replay import replay
 from switchfl.simulation import Simulation
 from switchfl.slots import SwitchSlots, TrainSlots, graphs
-from switchfl_benchmark.results.replay import replay
 
 SIZE = LookaheadObserver.size
 

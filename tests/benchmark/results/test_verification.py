@@ -75,7 +75,7 @@ def test_an_edited_result_is_rejected_with_its_cause(entry, edit, cause):
     ("edit", "cause"),
     [
         (lambda log: b"\x01" * len(log), "is a masked action: switch_"),
-        (lambda log: b"\xff" + log[1:], "choice 0 is a masked action"),
+        (lambda log: b"\xff" + log[1:], "a list of the actions 0, 1 and 2"),
         (lambda log: log[:-1], "the log is cut short"),
         (lambda log: log + b"\x02", "the log is too long"),
         (lambda log: b"\x02" + log, "but its log gives"),
