@@ -34,6 +34,11 @@ class JsonPart:
             raise self.misfit("a whole number with no decimal point")
         return self.value
 
+    def number(self) -> float:
+        if type(self.value) not in (int, float):
+            raise self.misfit("a number")
+        return self.value
+
     def integers(self, count: int | None = None) -> list[int]:
         if len(self) != count and count is not None:
             raise self.misfit(f"a list of {count} whole numbers")

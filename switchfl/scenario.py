@@ -66,9 +66,44 @@ class Breakdown(NamedTuple):
     duration: int
 
 
+class DepartureDelays(NamedTuple):
+    """On each tick, a train that stands on its start or on one of its platforms is held with chance 1 - exp(-rate).
+
+    As with Flatland's `min_duration` and `max_duration`, it is held for one tick more than a uniform draw from
+    `shortest` to `longest`. A draw depends only on `seed`, the train and the tick, so all routers meet the same ones.
+    """
+
+    rate: float
+    shortest: int
+    longest: int
+    seed: int
+
+
+class Score(NamedTuple):
+    """The parameters of Flatland's `DefaultRewards`, under its names. `docs/rules.md` explains each."""
+
+    cancellation_factor: float = 1.0
+    cancellation_time_buffer: float = 0.0
+    target_not_reached_minimum_penalty: float = 0.0
+    intermediate_not_served_penalty: float = 1.0
+    intermediate_late_arrival_penalty_factor: float = 0.2
+    intermediate_early_departure_penalty_factor: float = 0.5
+    collision_factor: float = 0.0
+
+
+DEFAULT_SCORE = Score()
+ECML_2026 = Score(
+    cancellation_factor=5.0,
+    target_not_reached_minimum_penalty=100.0,
+    intermediate_not_served_penalty=50.0,
+    intermediate_late_arrival_penalty_factor=0.5,
+    collision_factor=250.0,
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """Plain immutable data: the map, the trains, the horizon and the breakdown schedule.
+    """Plain immutable data: the map, the trains, the horizon, the disruptions and the score.
 
     Two scenarios are equal when their `content_hash` is. `notes` says what a loader had to derive, and
     `departures` is the setting that it is played under unless another is given. Neither is part of the content.
@@ -81,6 +116,8 @@ class Scenario:
     breakdowns: tuple[Breakdown, ...] = ()
     notes: tuple[str, ...] = ()
     departures: str = "automatic"
+    delays: DepartureDelays | None = None
+    score: Score = DEFAULT_SCORE
 
     def __post_init__(self) -> None:
         grid = checked_grid(self.grid)
@@ -94,6 +131,8 @@ class Scenario:
             level_free=tuple(sorted({_cell(cell) for cell in _items(self.level_free, "level_free")})),
             breakdowns=_items(self.breakdowns, "breakdowns"),
             notes=tuple(self.notes),
+            delays=checked_delays(self.delays),
+            score=checked_score(self.score),
         )
         _check_level_free(self)
         _check_trains(self)
@@ -103,16 +142,27 @@ class Scenario:
         """The same content, to be played under this setting."""
         return self if departures == self.departures else self._copy(departures=checked_departures(departures))
 
+    def with_score(self, score: Score) -> Scenario:
+        """The same episode under this score. The score is part of the content, so the hash changes with it."""
+        score = checked_score(score)
+        return self if score == self.score else self._with_content(score=score)
+
     def breakdowns_begun(self, tick: int) -> int:
         """How many breakdowns have begun after `tick` ticks."""
         return bisect.bisect_left(self.breakdowns, (tick + 1,))
 
     def until(self, tick: int) -> Scenario:
-        """What is known after `tick` ticks: the scenario without the breakdowns that begin later."""
-        known = self._copy(breakdowns=self.breakdowns[: self.breakdowns_begun(tick)])
+        """What is known after `tick` ticks: the scenario without its later breakdowns, and without `delays`.
+
+        Which delays have struck depends on the routing. The world shows them as it shows breakdowns.
+        """
+        return self._with_content(breakdowns=self.breakdowns[: self.breakdowns_begun(tick)], delays=None)
+
+    def _with_content(self, **changes: Any) -> Scenario:
+        changed = self._copy(**changes)
         for derived in ("content_hash", "setup"):
-            vars(known).pop(derived, None)
-        return known
+            vars(changed).pop(derived, None)
+        return changed
 
     def _copy(self, **changes: Any) -> Scenario:
         """Skips the checks, and shares what has been derived."""
@@ -128,7 +178,7 @@ class Scenario:
         return capture(env)
 
     def to_rail_env(self) -> RailEnv:
-        """A fresh stock `RailEnv`, already reset, that plays this scenario with its breakdowns."""
+        """A fresh stock `RailEnv`, already reset, that plays this scenario with its disruptions and its score."""
         from .bridge.export import to_rail_env
 
         return to_rail_env(self)
@@ -190,6 +240,40 @@ def checked_departures(departures: Any) -> str:
     if departures not in DEPARTURES:
         raise ScenarioError(f"departures must be one of {', '.join(DEPARTURES)}, not {departures!r:.80}")
     return departures
+
+
+def checked_delays(delays: Any) -> DepartureDelays | None:
+    """In plain numbers, or None if they never strike."""
+    if delays is None:
+        return None
+    if not isinstance(delays, DepartureDelays):
+        raise ScenarioError(f"delays must be a switchfl.scenario.DepartureDelays or None, not {delays!r:.80}")
+    rate = _amount(delays.rate, "the rate of departure delays")
+    shortest, longest, seed = (
+        _whole(getattr(delays, name), f"the {name} of departure delays") for name in ("shortest", "longest", "seed")
+    )
+    if not 0 <= shortest <= longest < MAX_TIME:
+        raise ScenarioError(
+            f"departure delays need 0 <= shortest <= longest < {MAX_TIME:,}, but they have {shortest} and {longest}"
+        )
+    if not 0 <= seed < 2**64:
+        raise ScenarioError(f"the seed of departure delays must be 0 to 2^64 - 1, not {seed}")
+    return DepartureDelays(rate, shortest, longest, seed) if rate else None
+
+
+def checked_score(score: Any) -> Score:
+    """In plain floats, which is how it is hashed."""
+    if score is DEFAULT_SCORE:
+        return score
+    if not isinstance(score, Score):
+        raise ScenarioError(f"the score must be a switchfl.scenario.Score, not {score!r:.80}")
+    return Score(*(_amount(value, f"the score's {name}") for name, value in score._asdict().items()))
+
+
+def _amount(value: Any, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value < 0 or not value <= MAX_TIME:
+        raise ScenarioError(f"{what} must be a number from 0 to {MAX_TIME:,}, not {value!r:.80}")
+    return abs(float(value))  # -0.0 would have a hash of its own
 
 
 def check_map_size(height: int, width: int) -> None:

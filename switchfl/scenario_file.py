@@ -17,11 +17,24 @@ from typing import Any
 import numpy as np
 
 from .json_parts import JsonPart
-from .scenario import Breakdown, Place, Scenario, ScenarioError, Stop, Train, check_map_size, check_size
+from .scenario import (
+    DEFAULT_SCORE,
+    Breakdown,
+    DepartureDelays,
+    Place,
+    Scenario,
+    ScenarioError,
+    Score,
+    Stop,
+    Train,
+    check_map_size,
+    check_size,
+)
 from .utils.files import write_atomically
 
 FORMAT = "switchfl-scenario"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 adds `delays` and `score`. A scenario with neither is written as version 1."""
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 10_000_000
@@ -30,6 +43,11 @@ _GZIP, _PICKLE, _NUMPY = b"\x1f\x8b", b"\x80", b"\x93NUMPY"
 _MSGPACK_MAPS = tuple(bytes([first]) for first in (*range(0x81, 0x90), 0xDE))
 _FLATLAND_BINARY = (_PICKLE, *_MSGPACK_MAPS)
 _JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+_SCORE_KEYS = (
+    *("cancellation_factor", "cancellation_time_buffer", "target_not_reached_minimum_penalty"),
+    *("intermediate_not_served_penalty", "intermediate_late_arrival_penalty_factor"),
+    *("intermediate_early_departure_penalty_factor", "collision_factor"),
+)
 _SIGNS_OF_DAMAGE = (
     *(OSError, EOFError, zlib.error, RecursionError),
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
@@ -42,7 +60,8 @@ def canonical_json(scenario: Scenario) -> bytes:
 
 
 def to_bytes(scenario: Scenario) -> bytes:
-    document = {"format": FORMAT, "version": FORMAT_VERSION, "notes": scenario.notes, **_content(scenario)}
+    version = FORMAT_VERSION if _optional_content(scenario) else 1
+    document = {"format": FORMAT, "version": version, "notes": scenario.notes, **_content(scenario)}
     if scenario.departures != "automatic":
         document["departures"] = scenario.departures
     return gzip.compress(_dumps(document), mtime=0)
@@ -121,7 +140,22 @@ def _content(scenario: Scenario) -> dict[str, Any]:
         "horizon": scenario.horizon,
         "breakdowns": [(each.tick, each.train, each.duration) for each in scenario.breakdowns],
         "trains": [_train_content(train) for train in scenario.trains],
+        **_optional_content(scenario),
     }
+
+
+def _optional_content(scenario: Scenario) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    if delays := scenario.delays:
+        content["delays"] = {
+            "rate": delays.rate,
+            "shortest": delays.shortest,
+            "longest": delays.longest,
+            "seed": delays.seed,
+        }
+    if scenario.score != DEFAULT_SCORE:
+        content["score"] = {key: getattr(scenario.score, key) for key in _SCORE_KEYS}
+    return content
 
 
 def _train_content(train: Train) -> dict[str, Any]:
@@ -145,8 +179,10 @@ def _train_content(train: Train) -> dict[str, Any]:
 def _parse(document: dict[str, Any]) -> Scenario:
     if document["format"] != FORMAT:
         raise ScenarioError("it is no SwitchFL scenario")
-    if document["version"] != FORMAT_VERSION:
-        raise ScenarioError(f"it has format version {document['version']!r:.20}; this SwitchFL reads {FORMAT_VERSION}")
+    if document["version"] not in range(1, FORMAT_VERSION + 1):
+        raise ScenarioError(
+            f"it has format version {document['version']!r:.20}; this SwitchFL reads 1 to {FORMAT_VERSION}"
+        )
     root = JsonPart(document)
     (height, width), horizon = root["shape"].integers(2), root["horizon"].integer()
     check_map_size(height, width)
@@ -166,7 +202,22 @@ def _parse(document: dict[str, Any]) -> Scenario:
         breakdowns=tuple(Breakdown(tick=tick, train=train, duration=ticks) for tick, train, ticks in breakdowns),
         notes=tuple(str(note.value) for note in root["notes"]),
         departures=document.get("departures", "automatic"),
+        delays=_delays(root["delays"]) if "delays" in document else None,
+        score=_score(root["score"]) if "score" in document else DEFAULT_SCORE,
     )
+
+
+def _delays(delays: JsonPart) -> DepartureDelays:
+    return DepartureDelays(
+        rate=delays["rate"].number(),
+        shortest=delays["shortest"].integer(),
+        longest=delays["longest"].integer(),
+        seed=delays["seed"].integer(),
+    )
+
+
+def _score(score: JsonPart) -> Score:
+    return Score(**{key: score[key].number() for key in _SCORE_KEYS})
 
 
 def _train(train: JsonPart) -> Train:

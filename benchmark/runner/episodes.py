@@ -171,7 +171,7 @@ def _shared_checksum(simulation: Simulation) -> list[int]:
     """Of the map and the timetable, which a replay would share with the episode."""
     track, timetable = simulation.scenario.setup.track, simulation.scenario.setup.timetable
     shared = (track.nodes, track.lines, track.switches, timetable.distances, timetable.stops, timetable.platforms)
-    return [timetable.horizon, *(zlib.crc32(array.view(np.uint8).data) for array in shared)]
+    return [timetable.horizon, *(zlib.crc32(array.view(np.uint8).data) for array in (*shared, timetable.score))]
 
 
 def _check_untouched(simulation: Simulation, departures: str, checksum: list[int]) -> None:

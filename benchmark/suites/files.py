@@ -15,18 +15,20 @@ from ..documents import MAX_NAME, Name, UserPath, no_such, one_line
 from ..progress import progress_bar
 from .frozen import EpisodeKey, FrozenSuite
 from .heading import Heading
+from .scores import ScoreField
 from .task import Split
 
 
 class FileSuite(Heading):
     """The file at `path`, or all files in and below that folder. It has no training split.
 
-    What a file lacks is drawn from `seed` and that file's content.
+    What a file lacks is drawn from `seed` and that file's content. Without `score`, each file keeps its own.
     """
 
     name: Name = "files"
     seed: int = Field(0, ge=0)
     path: UserPath
+    score: ScoreField | None = None  # type: ignore[assignment]  # a generated suite always has one
     _chosen: set[str] | None = PrivateAttr(None)
 
     @property
@@ -71,7 +73,7 @@ class FileSuite(Heading):
                     refusals.append(_readable(f"{name}: refused: {one_line(str(error).removeprefix(f'{file}: '))}"))
                 else:
                     notes += [f"{name}: {note}" for note in scenario.notes]
-                    yield name, 0, scenario
+                    yield name, 0, scenario.with_score(self.score or scenario.score)
                 bar.update()
         if len(refusals) == len(files):
             raise UserError(

@@ -5,9 +5,11 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 import switchfl
+from switchfl.scenario import DEFAULT_SCORE
 
 from ..documents import Document, Name
 from .frozen import Departures
+from .scores import ScoreField
 
 
 class Heading(Document):
@@ -19,7 +21,7 @@ class Heading(Document):
     description: str = ""
     departures: Departures = "automatic"
     rules: int = Field(1, ge=1)
-    score: Literal["flatland"] = "flatland"
+    score: ScoreField = DEFAULT_SCORE
 
     @field_validator("rules")
     @classmethod

@@ -116,7 +116,7 @@ class Suite(Heading):
             for index in range(task.episodes)
         ]
         drawn = zip(places, generate(orders, workers, cached), strict=True)
-        return FrozenSuite.of(self.departures, ((*place, scenario) for place, scenario in drawn), [])
+        return FrozenSuite.of(self.departures, ((*place, each.with_score(self.score)) for place, each in drawn), [])
 
     def _split(self, split: Split, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
         hashes = _shipped_hashes()
@@ -124,4 +124,5 @@ class Suite(Heading):
             for other in (*self.tasks.values(), *self._unselected):
                 if (other.width, other.height, other.trains) == (task.width, task.height, task.trains):
                     hashes |= _test_hashes(other, workers)
-        return [each.with_departures(self.departures) for each in draw_split(task, split, indices, hashes, workers)]
+        drawn = draw_split(task, split, indices, hashes, workers)
+        return [each.with_departures(self.departures).with_score(self.score) for each in drawn]

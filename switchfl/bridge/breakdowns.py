@@ -9,6 +9,7 @@ import numpy as np
 
 from ..scenario import MAX_BREAKDOWNS, Breakdown, ScenarioError
 from ..utils import flatland_compat as flatland
+from .delays import is_delay_effect
 
 _STOCK_GENERATORS = (flatland.ParamMalfunctionGen, flatland.NoMalfunctionGen, flatland.FileMalfunctionGen)
 
@@ -51,26 +52,33 @@ class RandomBreakdowns(NamedTuple):
 BreakdownSource = RandomBreakdowns | ScheduledBreakdowns
 
 
-def breakdown_sources(effects: flatland.EffectsGenerator) -> list[BreakdownSource]:
-    """What breaks trains in an env, in the order that Flatland asks. Any other effect is refused."""
+def effects_of(effects: flatland.EffectsGenerator) -> list[flatland.EffectsGenerator]:
+    """The single generators that have any effect on the trains, in the order that Flatland asks."""
     kind = type(effects)
     if kind is flatland.MultiEffectsGeneratorWrapped:
-        return [source for inner in effects.effects_generators for source in breakdown_sources(inner)]
+        return [effect for inner in effects.effects_generators for effect in effects_of(inner)]
+    is_idle = kind is flatland.EffectsGenerator and not any(vars(effects).values())
+    return [] if is_idle or kind is flatland.RecordStepsEffectsGenerator else [effects]
+
+
+def breakdown_sources(effects: Sequence[flatland.EffectsGenerator]) -> list[BreakdownSource]:
+    """What breaks trains down. Any other effect but departure delays is refused."""
+    return [_breakdown_source(effect) for effect in effects if not is_delay_effect(effect)]
+
+
+def _breakdown_source(effects: flatland.EffectsGenerator) -> BreakdownSource:
+    kind = type(effects)
     if kind is ScheduledBreakdowns:
-        return [effects]
-    if kind is flatland.RecordStepsEffectsGenerator or (
-        kind is flatland.EffectsGenerator and not any(vars(effects).values())
-    ):
-        return []
+        return effects
     culprit = effects.malfunction_generator if kind is flatland.MalfunctionEffectsGenerator else effects
     if type(culprit) not in _STOCK_GENERATORS:
         name = getattr(culprit, "__qualname__", type(culprit).__name__)
         raise ScenarioError(
             f"{name} may depend on the state of the episode, so it cannot be drawn beforehand; "
-            "use ParamMalfunctionGen for breakdowns"
+            "use ParamMalfunctionGen for breakdowns, and IntermediateStopMalfunctionEffectsGenerator for delays"
         )
     rate, min_duration, max_duration = culprit.MFP
-    return [RandomBreakdowns(rate, min_duration, max_duration, culprit._cached_rand, culprit._rand_idx)]
+    return RandomBreakdowns(rate, min_duration, max_duration, culprit._cached_rand, culprit._rand_idx)
 
 
 def draw_breakdowns(

@@ -1,6 +1,7 @@
 """From a `RailEnv` to a scenario."""
 
 import copy
+import dataclasses
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
@@ -8,10 +9,32 @@ from typing import Any
 from ..engine.state import TrainState
 from ..scenario import MAX_TIME, Place, Scenario, ScenarioError, Stop, Train, check_size
 from ..utils import flatland_compat as flatland
-from .breakdowns import ScheduledBreakdowns, breakdown_sources, draw_breakdowns
+from .breakdowns import ScheduledBreakdowns, breakdown_sources, draw_breakdowns, effects_of
+from .delays import delay_notes, delay_sources, draw_delays
+from .scores import changes, score_of
 
 
 def capture(env: flatland.RailEnv) -> Scenario:
+    undisrupted = capture_timetable(env)
+    broken_at_start = ScheduledBreakdowns(
+        (1, agent.handle, agent.malfunction_handler.malfunction_down_counter)
+        for agent in env.agents
+        if agent.malfunction_handler.in_malfunction
+    )
+    effects, rng = effects_of(env.effects_generator), copy.deepcopy(env.np_random)
+    sources, delays = breakdown_sources(effects), delay_sources(effects)
+    if broken_at_start.breakdowns:
+        sources.insert(0, broken_at_start)
+    return dataclasses.replace(
+        undisrupted,
+        breakdowns=draw_breakdowns(sources, rng, len(env.agents), undisrupted.horizon),
+        delays=draw_delays(delays, rng),
+        notes=delay_notes(delays),
+    )
+
+
+def capture_timetable(env: flatland.RailEnv) -> Scenario:
+    """The episode with no disruptions. It reads neither the env's effects nor its random state."""
     check_reproducible(env)
     if env.rail is None:
         raise ScenarioError("the RailEnv has no map yet; call its reset() first")
@@ -20,20 +43,12 @@ def capture(env: flatland.RailEnv) -> Scenario:
     if env._max_episode_steps is None:
         raise ScenarioError("the RailEnv has no timetable; call its reset() first")
     check_size(len(env.agents), env._max_episode_steps)
-    broken_at_start = ScheduledBreakdowns(
-        (1, agent.handle, agent.malfunction_handler.malfunction_down_counter)
-        for agent in env.agents
-        if agent.malfunction_handler.in_malfunction
-    )
-    sources = breakdown_sources(env.effects_generator)
-    if broken_at_start.breakdowns:
-        sources.insert(0, broken_at_start)
     return Scenario(
         grid=env.rail.grid,
         trains=tuple(train_of(agent) for agent in env.agents),
         horizon=env._max_episode_steps,
         level_free=level_free_cells(env.resource_map.level_free_positions),
-        breakdowns=draw_breakdowns(sources, copy.deepcopy(env.np_random), len(env.agents), env._max_episode_steps),
+        score=score_of(env.rewards),
     )
 
 
@@ -41,6 +56,8 @@ def check_reproducible(env: flatland.RailEnv) -> None:
     """Refuse, by name, the settings under which the engine would not match Flatland."""
     if not isinstance(env, flatland.RailEnv):
         raise TypeError(f"expected a Flatland RailEnv or a Scenario, not {type(env).__name__}")
+    if changes(env, flatland.RailEnv, "step"):
+        raise ScenarioError(f"this {type(env).__name__} changes RailEnv's step, which is not supported")
     if env.acceleration_delta < 1:
         raise ScenarioError(f"acceleration_delta={env.acceleration_delta} is not supported, only Flatland's default 1")
     if env.braking_delta > -1:

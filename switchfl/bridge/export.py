@@ -1,5 +1,6 @@
 """From a scenario to a stock `RailEnv`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from ..scenario import Place, Scenario
 from ..utils import flatland_compat as flatland
 from .breakdowns import ScheduledBreakdowns
+from .delays import SeededDelays
+from .scores import rewards_of
 
 
-def to_rail_env(scenario: Scenario, breakdowns: ScheduledBreakdowns | None = None) -> flatland.RailEnv:
-    """A reset env that plays the scenario again after every further `reset()`."""
+def to_rail_env(scenario: Scenario, effects: flatland.EffectsGenerator | None = None) -> flatland.RailEnv:
+    """A reset env that plays the scenario again after every further `reset()`. `effects` replace its disruptions."""
     flatland.forget_maps()
     height, width = scenario.grid.shape
     rail = flatland.RailGridTransitionMap(width, height, grid=scenario.grid.copy())
@@ -26,11 +29,19 @@ def to_rail_env(scenario: Scenario, breakdowns: ScheduledBreakdowns | None = Non
             timetable_generator=generators.timetable,
             number_of_agents=len(scenario.trains),
             obs_builder_object=flatland.DummyObservationBuilder(),
-            effects_generator=breakdowns or ScheduledBreakdowns(scenario.breakdowns),
+            effects_generator=effects or _disruptions(scenario),
+            rewards=rewards_of(scenario.score),
             random_seed=0,
         )
         env.reset()
     return env
+
+
+def _disruptions(scenario: Scenario) -> flatland.EffectsGenerator:
+    breakdowns = ScheduledBreakdowns(scenario.breakdowns)
+    if scenario.delays is None:
+        return breakdowns
+    return flatland.MultiEffectsGeneratorWrapped(SeededDelays(*scenario.delays), breakdowns)
 
 
 class _Generators:
@@ -67,16 +78,25 @@ def _waypoints(places: tuple[Place, ...]) -> list[flatland.Waypoint]:
 
 
 class Mirror:
-    """A stock `RailEnv` that follows an episode by replaying its actions. It learns of no breakdown early."""
+    """A stock `RailEnv` that is told of each disruption only as it strikes, so `env` holds nothing of the future."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._pending = list(reversed(scenario.breakdowns))
-        self._breakdowns = ScheduledBreakdowns()
-        self.env = to_rail_env(scenario, self._breakdowns)
+        self._delays = SeededDelays(*scenario.delays) if scenario.delays else None
+        self._struck = ScheduledBreakdowns()
+        self.env = to_rail_env(scenario, self._struck)
+
+    def step(self, actions: Mapping[int, Any]) -> Any:
+        """`env.step`, with this tick's disruptions."""
+        tick = self.env._elapsed_steps + 1
+        if self._delays:
+            self._struck.add(self._delays.striking(self.env, tick))
+        while self._pending and self._pending[-1].tick <= tick:
+            self._struck.add([self._pending.pop()])
+        return self.env.step(actions)
 
     def catch_up(self, train_actions: np.ndarray) -> flatland.RailEnv:
-        while self._pending and self._pending[-1].tick <= len(train_actions):
-            self._breakdowns.add([self._pending.pop()])
+        """Play the rows of `train_actions` that the env has not played yet."""
         for actions in train_actions[self.env._elapsed_steps :].tolist():
-            self.env.step(dict(enumerate(actions)))
+            self.step(dict(enumerate(actions)))
         return self.env

@@ -10,8 +10,10 @@ from ..engine.state import UNREACHABLE
 from ..network import RailNetwork, network_of
 from ..scenario import Scenario, ScenarioError, check_size, checked_grid
 from ..utils import flatland_compat as flatland
-from .breakdowns import RandomBreakdowns, breakdown_sources, draw_breakdowns
+from .breakdowns import RandomBreakdowns, breakdown_sources, draw_breakdowns, effects_of
 from .capture import check_reproducible, level_free_cells, train_of
+from .delays import delay_notes, delay_sources, draw_delays
+from .scores import score_of
 from .timetables import draw_timetable
 
 Cell = tuple[int, int]
@@ -26,9 +28,11 @@ class KeptMap:
     def __init__(self, env: flatland.RailEnv) -> None:
         check_reproducible(env)
         check_size(env.number_of_agents)
+        effects = effects_of(env.effects_generator)
+        self._delays, self._score = delay_sources(effects), score_of(env.rewards)
         self._breakdowns = [
             source._replace(draws=None, draws_used=0) if isinstance(source, RandomBreakdowns) else source
-            for source in breakdown_sources(env.effects_generator)
+            for source in breakdown_sources(effects)
         ]
         self._trains = env.number_of_agents
         self._line_generator, self._timetable_generator = env.line_generator, env.timetable_generator
@@ -52,6 +56,9 @@ class KeptMap:
             horizon=timetable.max_episode_steps,
             level_free=self.network.level_free,
             breakdowns=draw_breakdowns(self._breakdowns, rng, len(agents), timetable.max_episode_steps),
+            delays=draw_delays(self._delays, rng),
+            score=self._score,
+            notes=delay_notes(self._delays),
         )
 
     def _timetable(self, agents: list[flatland.EnvAgent], rng: np.random.RandomState) -> flatland.Timetable:

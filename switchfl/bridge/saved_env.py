@@ -9,6 +9,7 @@ import numpy as np
 from ..scenario import MAX_BREAKDOWNS, MAX_RAIL_CELLS, Scenario, ScenarioError, check_map_size, checked_grid
 from ..utils import flatland_compat as flatland
 from .breakdowns import BreakdownSource, RandomBreakdowns, ScheduledBreakdowns, draw_breakdowns
+from .delays import DelaySource, RandomDelays, SeededDelays, delay_notes, draw_delays
 from .inert import fields_of, items_of, number, text, whole
 from .saved_trains import SavedTrains, cell_of
 from .timetables import draw_timetable
@@ -36,7 +37,9 @@ def scenario_of(saved: Any, seed: int) -> Scenario:
         scenario = _with_drawn_timetable(scenario, rng)
         notes.append(f"the file has no timetable, so one was drawn from seed {seed}")
     has_random_state = saved.get("np_random_state") is not None and not trains.under_way
-    sources = _breakdown_sources(saved, has_random_state)
+    disruptions = _disruption_sources(saved, has_random_state)
+    sources = [source for source in disruptions if isinstance(source, BreakdownSource)]
+    delays = [source for source in disruptions if isinstance(source, DelaySource)]
     chance = sum(-math.expm1(-source.rate) for source in sources if isinstance(source, RandomBreakdowns))
     if not chance * len(scenario.trains) * scenario.horizon <= MAX_BREAKDOWNS:
         raise ScenarioError(f"its breakdown rate gives more than the limit of {MAX_BREAKDOWNS:,} breakdowns")
@@ -44,12 +47,14 @@ def scenario_of(saved: Any, seed: int) -> Scenario:
         rng = _random_state(saved["np_random_state"])
     elif chance:
         notes.append(f"the file has no random state for its first tick, so breakdowns were drawn from seed {seed}")
-    elif not trains.under_way:
+    elif not (trains.under_way or delay_notes(delays)):
         notes.append("the file has no random state, and no random breakdowns that would need a seed")
     if trains.broken_for and not trains.under_way:
         sources.insert(0, ScheduledBreakdowns((1, *broken) for broken in trains.broken_for.items()))
     breakdowns = draw_breakdowns(sources, rng, len(scenario.trains), scenario.horizon)
-    return dataclasses.replace(scenario, breakdowns=breakdowns, notes=tuple(notes))
+    return dataclasses.replace(
+        scenario, breakdowns=breakdowns, delays=draw_delays(delays, rng), notes=(*notes, *delay_notes(delays))
+    )
 
 
 def _grid(rows: Any) -> np.ndarray:
@@ -78,7 +83,7 @@ def _with_drawn_timetable(scenario: Scenario, rng: np.random.RandomState) -> Sce
     return dataclasses.replace(scenario, trains=trains, horizon=max(drawn.max_episode_steps, scenario.horizon))
 
 
-def _breakdown_sources(saved: dict[str, Any], with_draws: bool) -> list[BreakdownSource]:
+def _disruption_sources(saved: dict[str, Any], with_draws: bool) -> list[BreakdownSource | DelaySource]:
     if saved.get("effects_generator") is not None:
         return _effects(saved["effects_generator"], with_draws)
     if saved.get("malfunction") is None:
@@ -90,9 +95,9 @@ def _breakdown_sources(saved: dict[str, Any], with_draws: bool) -> list[Breakdow
     return []
 
 
-def _effects(root: Any, with_draws: bool) -> list[BreakdownSource]:
+def _effects(root: Any, with_draws: bool) -> list[BreakdownSource | DelaySource]:
     """Flatland would import and build whatever class each `cls` names. We only compare the name."""
-    sources: list[BreakdownSource] = []
+    sources: list[BreakdownSource | DelaySource] = []
     pending, scheduled = [root], 0
     for _ in range(MAX_EFFECTS):
         effect = fields_of(pending.pop())
@@ -112,10 +117,17 @@ def _effects(root: Any, with_draws: bool) -> list[BreakdownSource]:
             if scheduled > MAX_BREAKDOWNS:
                 raise ScenarioError(f"there are more than the limit of {MAX_BREAKDOWNS:,} breakdowns")
             sources.append(ScheduledBreakdowns((whole(a), whole(b), whole(c)) for a, b, c in map(items_of, rows)))
+        elif name == _full_name(flatland.StopDelays):
+            durations = whole(options.get("min_duration", 0)), whole(options.get("max_duration", 0))
+            earliest = whole(options.get("earliest_malfunction") or 0)
+            sources.append(RandomDelays(number(options.get("malfunction_rate", 0)), *durations, earliest))
+        elif name == _full_name(SeededDelays):
+            shortest, longest, seed = (whole(options[key]) for key in ("shortest", "longest", "seed"))
+            sources.append(SeededDelays(number(options["rate"]), shortest, longest, seed))
         elif name not in (_full_name(flatland.EffectsGenerator), _full_name(flatland.RecordStepsEffectsGenerator)):
             raise ScenarioError(
                 f"it needs the effects generator {name!r:.120}, which is not on the allow-list: "
-                "only breakdowns that do not depend on the episode can be drawn beforehand"
+                "only departure delays, and breakdowns that do not depend on the episode, can be drawn beforehand"
             )
         if not pending:
             return sources

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compiled import call, inlined, kernel
 from .deadlock import mark_stuck_trains
+from .halts import stop_blocked_trains
 from .ledger import count_sleeper, end_transition, keeps_transitions, sleepers_delay, turn_transition
 from .signalling import depart_if_clear, find_closures, route
 from .sleep import rest_stuck_trains
@@ -117,7 +118,21 @@ def find_decision(episode: Episode) -> bool:
 
 @inlined
 def finish_tick(episode: Episode) -> None:
-    """Move the trains by the actions chosen for them, and do the books."""
+    """Once the decisions are taken, run the next tick."""
+    settle_actions(episode)
+    run_tick(episode)
+
+
+@inlined
+def settle_actions(episode: Episode) -> None:
+    """Once the decisions are taken, make each train's `action` final. The next tick's disruptions play no part."""
+    if episode.setup.charges_halts:
+        stop_blocked_trains(episode)
+
+
+@inlined
+def run_tick(episode: Episode) -> None:
+    """Move the trains by their actions, and do the books."""
     world = episode.world
     if len(episode.action_log):
         for handle in range(world.train_count):

@@ -26,17 +26,17 @@ def resolve_conflicts(trains: np.ndarray, resources: np.ndarray, contesting: np.
         if train.wanted_resource < 0:
             continue
         wanted = resources[train.wanted_resource]
-        if wanted.claimant != handle or _stays_or_swaps(trains[wanted.occupant], train):
-            _halt_queue(trains, resources, handle)
+        if wanted.claimant != handle or stays_or_swaps(trains[wanted.occupant], train):
+            halt_queue(trains, resources, handle)
 
 
 @inlined
-def _stays_or_swaps(occupant: np.record, train: np.record) -> bool:
+def stays_or_swaps(occupant: np.record, train: np.record) -> bool:
     return occupant.wanted_resource < 0 or occupant.wanted_resource == train.resource
 
 
 @inlined
-def _halt_queue(trains: np.ndarray, resources: np.ndarray, handle: int) -> None:
+def halt_queue(trains: np.ndarray, resources: np.ndarray, handle: int) -> None:
     while handle >= 0:
         train = trains[handle]
         if resources[train.wanted_resource].claimant == handle:

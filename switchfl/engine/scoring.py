@@ -10,14 +10,19 @@ from .timing import position, running_time, total_delay
 
 @kernel
 def _flatland_reward(episode: Episode, train: np.record) -> float:
-    world = episode.world
+    world, score = episode.world, episode.world.timetable.score[0]
     if train.state == TrainState.DONE:
-        reward = min(train.latest_arrival - train.arrival, 0)
+        reward = float(min(train.latest_arrival - train.arrival, 0))
     else:
         # Flatland counts the cell that the train is on, and ignores both its progress and its stops.
         moves = world.timetable.distances[train.target_table, position(train)]
         still_needed = running_time(train, moves + 1, 0) if moves < UNREACHABLE else 0
-        reward = -still_needed if train.node < 0 else min(train.latest_arrival - world.tick - still_needed, 0)
+        if train.node < 0:
+            reward = -score.cancellation_factor * (still_needed + score.cancellation_time_buffer)
+        else:
+            reward = min(train.latest_arrival - world.tick - still_needed, -score.target_not_reached_minimum_penalty)
+    if train.forced_halts:
+        reward -= score.collision_factor * train.forced_halts * (train.speed / train.cell_length)
     return reward - stop_penalties(episode, train)
 
 

@@ -8,8 +8,9 @@ from fractions import Fraction
 import numpy as np
 
 from ..scenario import MAX_TIME, Place, Scenario, Train
+from .disruptions import delay_draws
 from .distances import DistanceTables, Nodes
-from .state import EVENT, PLATFORM, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup, Timetable
+from .state import EVENT, PLATFORM, SCORE, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup, Timetable
 
 _MAX_CELL_LENGTH = 10**9
 _UNSET = ("node", "resource", "wanted_resource", "line", "granted_line", "stop", "arrival")
@@ -63,12 +64,15 @@ def build_setup(scenario: Scenario) -> Setup:
             distances=tables.rows,
             stops=stops,
             platforms=np.array(platforms, PLATFORM),
+            score=np.array([tuple(scenario.score)], SCORE),
             lanes=_UNPLANNED,
             horizon=scenario.horizon,
         ),
         trains=trains,
         events=np.array(sorted([*departures, *map(tuple, scenario.breakdowns)]), EVENT),
+        delays=delay_draws(scenario.delays),
         last_departure=max(departures)[0],
+        charges_halts=scenario.score.collision_factor > 0,
     )
 
 

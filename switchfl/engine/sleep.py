@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..compiled import inlined, kernel
+from .disruptions import break_down, on_waypoint
 from .ledger import count_sleeper
 from .signalling import deciding_entry
 from .state import Episode, TrainState
@@ -28,11 +29,7 @@ def apply_events(episode: Episode) -> None:
         if train.state == TrainState.DONE:
             continue
         if event.duration > 0:
-            train.broken_until = world.tick + event.duration - 1
-            world.broken_until = max(world.broken_until, train.broken_until)
-            if train.line >= 0:
-                reservation = world.reservations[train.line]
-                reservation.broken_until = max(reservation.broken_until, train.broken_until)
+            break_down(world, train, event.duration)
         if train.asleep:
             _wake(episode, event.train)
 
@@ -76,6 +73,8 @@ def rest_stuck_trains(episode: Episode) -> None:
 @inlined
 def _is_at_rest(episode: Episode, train: np.record) -> bool:
     world = episode.world
+    if episode.setup.delays.odds and train.node >= 0 and on_waypoint(world, train):
+        return False
     stopped = train.state == TrainState.STOPPED and at_cell_end(train) and train.dwell_until < world.tick
     # `count_sleeper` needs a delay that grows on every tick, which a wait at a later stop can put off.
     growing, least = delay_terms(world, train)

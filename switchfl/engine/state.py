@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..compiled import Bundle, Hook, padded, records, table
+from ..scenario import Score
 
 STOP = 2
 """The router's third action. Actions 0 and 1 take the train's exits, in port order."""
@@ -108,7 +109,7 @@ TRAIN = padded(
         next_resource=_index,
         next_signal=_index,  # on the map: `next_node` if that is on a switch
         wanted_resource=_index,
-        broken_until=_index,  # the last tick of the latest breakdown that has begun
+        broken_until=_index,  # the last tick of the latest breakdown or departure delay that has begun
         line=_index,  # the line it has reserved, from its position on
         granted_line=_index,  # the line it reserves if it enters on the next tick
         route_table=_index,  # the row of `distances` that it follows now
@@ -123,6 +124,7 @@ TRAIN = padded(
         held_until=_index,  # before this tick, the engine repeats the router's STOP
         first_platform=_index,
         end_platform=_index,
+        forced_halts=_index,  # counted only under a score that charges for them
         target_row=np.int16,
         target_column=np.int16,
         state=np.int8,
@@ -133,6 +135,7 @@ TRAIN = padded(
         granted=np.bool_,  # it is let into `next_node` on the next tick
         on_target=np.bool_,
         must_stop=np.bool_,  # at a platform, and Flatland has not yet seen it STOPPED there
+        must_run=np.bool_,  # a halt on this tick would be a forced one
         stuck=np.bool_,  # found by deadlock detection to be unable ever to move on
         asleep=np.bool_,  # no tick can change it until its next event
         at_signal=np.bool_,  # asleep, and owed a decision on every tick
@@ -156,6 +159,8 @@ PLATFORM = records(
     entered=_index,  # the tick on which the present visit began
     stopped=np.bool_,
 )
+
+SCORE = records(**dict.fromkeys(Score._fields, np.float64))
 
 RESOURCE = padded(
     records(
@@ -260,18 +265,30 @@ class Timetable(_Shared):
     distances: Annotated[np.ndarray, table(_index, 2)]
     stops: Annotated[np.ndarray, table(TRAIN_STOP)]
     platforms: Annotated[np.ndarray, table(PLATFORM)]  # by train and stop, none visited yet
+    score: Annotated[np.ndarray, table(SCORE)]  # one row, as in `score[0].collision_factor`
     lanes: Lanes
     horizon: int
 
 
+class DelayDraws(_Shared):
+    """A scenario's departure delays."""
+
+    odds: int  # out of 2^32; 0 if there are none
+    shortest: int
+    longest: int
+    seed: int
+
+
 class Setup(_Shared):
-    """A scenario as arrays. It holds the future breakdowns, so routers and observers never get it."""
+    """A scenario as arrays. It holds the future disruptions, so routers and observers never get it."""
 
     track: Track
     timetable: Timetable
     trains: Annotated[np.ndarray, table(TRAIN)]
     events: Annotated[np.ndarray, table(EVENT)]
+    delays: DelayDraws
     last_departure: int
+    charges_halts: int
 
 
 class Dice(Bundle):
@@ -299,7 +316,7 @@ class World(Bundle):
     sleeps: int  # how often a train has fallen asleep
     tick: int
     arrived: int
-    broken_until: int  # the last tick of any breakdown that has begun
+    broken_until: int  # the last tick of any breakdown or departure delay that has begun
     signalled_departures: int
     episode: int  # counts resets, so that a memory can tell when to start afresh
     train: int  # the pending decision: its train,

@@ -6,10 +6,6 @@ from ..compiled import kernel
 from .state import Episode, TrainState, World
 from .timing import route_table_after, stop_after
 
-_UNSERVED_PENALTY = 1.0
-_PENALTY_PER_TICK_LATE = 0.2
-_PENALTY_PER_TICK_EARLY = 0.5
-
 
 @kernel
 def note_platforms(episode: Episode, train: np.record) -> None:
@@ -20,8 +16,8 @@ def note_platforms(episode: Episode, train: np.record) -> None:
         if train.node >= 0 and platform.node == train.node:
             _stand_at(world, train, platform)
         elif platform.entered >= 0:
-            stop = world.timetable.stops[platform.stop]
-            early = _PENALTY_PER_TICK_EARLY * max(stop.earliest_departure - world.tick, 0)
+            stop, score = world.timetable.stops[platform.stop], world.timetable.score[0]
+            early = score.intermediate_early_departure_penalty_factor * max(stop.earliest_departure - world.tick, 0)
             platform.best_visit = min(platform.best_visit, _lateness(world, platform) + early)
             platform.entered = -1
     if train.state == TrainState.STOPPED:
@@ -44,7 +40,8 @@ def _stand_at(world: World, train: np.record, platform: np.record) -> None:
 
 @kernel
 def _lateness(world: World, platform: np.record) -> float:
-    return _PENALTY_PER_TICK_LATE * max(platform.entered - world.timetable.stops[platform.stop].latest_arrival, 0)
+    ticks = max(platform.entered - world.timetable.stops[platform.stop].latest_arrival, 0)
+    return world.timetable.score[0].intermediate_late_arrival_penalty_factor * ticks
 
 
 @kernel
@@ -58,6 +55,6 @@ def stop_penalties(episode: Episode, train: np.record) -> float:
             if platform.entered >= 0:
                 best = min(best, _lateness(episode.world, platform))
         if number + 1 == train.end_platform or episode.platforms[number + 1].stop != platform.stop:
-            total += _UNSERVED_PENALTY if best == np.inf else best
+            total += episode.world.timetable.score[0].intermediate_not_served_penalty if best == np.inf else best
             best = np.inf
     return total

@@ -1,6 +1,8 @@
 """One tick, in two passes over the awake trains with the motion check between them."""
 
 from ..compiled import inlined, kernel
+from .disruptions import strike_delays
+from .halts import count_forced_halts, note_running_trains
 from .ledger import end_transition, keeps_transitions, sleepers_delay
 from .motion import claim, resolve_conflicts
 from .signalling import deciding_entry, drive, release_line, settle_grant
@@ -14,11 +16,17 @@ from .trains import arrive, move, wish
 @kernel
 def step_trains(episode: Episode) -> None:
     """Advance the clock, move the trains by their `action`, and list the requests for the next tick."""
-    world = episode.world
+    world, charges_halts = episode.world, episode.setup.charges_halts
     world.tick += 1
+    if episode.setup.delays.odds:
+        strike_delays(episode)
     apply_events(episode)
+    if charges_halts:
+        note_running_trains(world)
     resolve_conflicts(world.trains, world.resources, episode.listed, _make_claims(episode))
     arrivals = _move_trains(episode)
+    if charges_halts:
+        count_forced_halts(world)
     if keeps_transitions(episode):
         for index in range(arrivals):
             end_transition(episode, episode.listed[index])

@@ -24,7 +24,7 @@ def aim(train: np.record, nodes: np.ndarray, exit: int) -> None:
 
 
 @inlined
-def _is_move(action: int) -> bool:
+def is_move(action: int) -> bool:
     return TrainAction.LEFT <= action <= TrainAction.RIGHT
 
 
@@ -33,7 +33,7 @@ def _run(train: np.record, tick: int) -> bool:
     if train.broken_until >= tick:
         train.state = TrainState.MALFUNCTION
         return False
-    rolls = _is_move(train.action) or (train.action == TrainAction.DO_NOTHING and train.state == TrainState.MOVING)
+    rolls = is_move(train.action) or (train.action == TrainAction.DO_NOTHING and train.state == TrainState.MOVING)
     train.state = TrainState.STOPPED
     if not rolls or train.next_node < 0:
         return False
@@ -50,7 +50,7 @@ def _get_ready(train: np.record, nodes: np.ndarray, tick: int) -> bool:
     # Flatland's oddities: a ready train claims its start even on the tick it breaks down, and one
     # that was just repaired skips READY_TO_DEPART and is put on the map by STOP too.
     if train.state == TrainState.READY_TO_DEPART:
-        enters = _is_move(train.action)
+        enters = is_move(train.action)
     else:
         repaired = train.state == TrainState.MALFUNCTION_OFF_MAP and not broken
         enters = repaired and due and train.action != TrainAction.DO_NOTHING

@@ -127,7 +127,8 @@ class MapPicture:
     def _legend_entries(self, scenario: Scenario) -> list[tuple[float, float, str]]:
         """Each name with its place, in centred rows. What the scenario cannot show is left out."""
         statuses = [Status.MOVING, Status.HELD, Status.DEADLOCKED]
-        statuses += [Status.AT_STOP] * bool(self._layout.platforms) + [Status.BROKEN_DOWN] * bool(scenario.breakdowns)
+        statuses += [Status.AT_STOP] * bool(self._layout.platforms)
+        statuses += [Status.BROKEN_DOWN] * bool(scenario.breakdowns or scenario.delays)
         rows: list[list[tuple[str, float]]] = [[]]
         for name in [*(STATUS_NAMES[status] for status in statuses), "reserved", "switch", "target"]:
             length = self._font.getlength(name) + 2.1 * self._em

@@ -15,6 +15,7 @@ from flatland.core.transition_map import GridTransitionMap
 from flatland.envs.agent_utils import EnvAgent
 from flatland.envs.grid.distance_map import DistanceMap
 from flatland.envs.line_generators import sparse_line_generator
+from flatland.envs.malfunction_effects_generators import IntermediateStopMalfunctionEffectsGenerator as StopDelays
 from flatland.envs.malfunction_effects_generators import MalfunctionEffectsGenerator
 from flatland.envs.malfunction_generators import (
     NBR_CHACHED_RAND as BREAKDOWN_DRAWS,
@@ -30,6 +31,7 @@ from flatland.envs.rail_generators import SparseRailGen, rail_from_grid_transiti
 from flatland.envs.rail_grid_transition_map import RailGridTransitionMap
 from flatland.envs.rail_trainrun_data_structures import Waypoint
 from flatland.envs.record_steps_effects_generator import RecordStepsEffectsGenerator
+from flatland.envs.rewards import BaseDefaultRewards, DefaultRewards, ECML2026Rewards
 from flatland.envs.step_utils.speed_counter import SpeedCounter
 from flatland.envs.timetable_generators import timetable_generator
 from flatland.envs.timetable_utils import Line, Timetable
@@ -37,8 +39,11 @@ from flatland.utils import seeding
 
 __all__ = [
     "BREAKDOWN_DRAWS",
+    "BaseDefaultRewards",
+    "DefaultRewards",
     "DistanceMap",
     "DummyObservationBuilder",
+    "ECML2026Rewards",
     "EffectsGenerator",
     "EnvAgent",
     "FileMalfunctionGen",
@@ -53,6 +58,7 @@ __all__ = [
     "RecordStepsEffectsGenerator",
     "SparseRailGen",
     "SpeedCounter",
+    "StopDelays",
     "Timetable",
     "Waypoint",
     "forget_maps",

@@ -4,13 +4,18 @@ import os
 
 import numpy as np
 import pytest
-from railways import busy, tangle, turns
+from railways import busy, delayed, tangle, turns
 
 from switchfl import ASyncSwitchEnv, Scenario
 from switchfl.bridge.referee import Disagreement, referee
 
 SCALE = int(os.environ.get("SWITCHFL_TEST_SCALE", "1"))
-FAMILIES = [pytest.param(tangle, 60, id="tangled"), pytest.param(busy, 3, id="generated")]
+FAMILIES = [
+    pytest.param(tangle, 60, id="tangled"),
+    pytest.param(busy, 3, id="generated"),
+    pytest.param(lambda seed: delayed(tangle(100 + seed), seed), 60, id="tangled-delayed"),
+    pytest.param(lambda seed: delayed(busy(seed), seed), 2, id="generated-delayed"),
+]
 
 
 @pytest.mark.parametrize(("make", "count"), FAMILIES)

@@ -1,0 +1,1 @@
+"""Flatland both ways: routers as its policies, and its policies as routers."""

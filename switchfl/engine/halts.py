@@ -1,0 +1,76 @@
+"""Forced halts, which Flatland's score calls collisions: a running train stands although it was not validly told to.
+
+None of this runs under a score that does not charge for them.
+"""
+
+import numpy as np
+
+from ..compiled import inlined, kernel
+from .motion import claim, halt_queue, stays_or_swaps
+from .state import Episode, TrainAction, TrainState, World
+from .timing import at_cell_end
+from .trains import is_move
+
+
+@kernel
+def stop_blocked_trains(episode: Episode) -> None:
+    """Between ticks, tell the running trains to stop that cannot move on, whichever disruptions strike next.
+
+    It is a trial of the motion check, so no train moves differently for it.
+    """
+    world, claiming = episode.world, 0
+    trains, resources = world.trains, world.resources
+    for index in range(world.awake_count):
+        handle = world.awake[index]
+        train = trains[handle]
+        if _means_to_move(world, train):
+            train.wanted_resource = train.next_resource
+            claim(resources[train.wanted_resource], handle)
+            episode.listed[claiming] = handle
+            claiming += 1
+    for index in range(claiming):
+        handle = episode.listed[index]
+        if trains[handle].wanted_resource >= 0 and _is_surely_blocked(world, handle):
+            halt_queue(trains, resources, handle)
+    for index in range(claiming):
+        train = trains[episode.listed[index]]
+        if train.wanted_resource < 0 and train.state == TrainState.MOVING:
+            train.action = TrainAction.STOP
+        resources[train.next_resource].claimant = train.wanted_resource = -1
+
+
+@inlined
+def _means_to_move(world: World, train: np.record) -> bool:
+    if not is_move(train.action):
+        return False
+    if train.node < 0:
+        return train.state == TrainState.READY_TO_DEPART
+    return train.broken_until <= world.tick and train.next_node >= 0 and at_cell_end(train)
+
+
+@inlined
+def _is_surely_blocked(world: World, handle: int) -> bool:
+    train = world.trains[handle]
+    wanted = world.resources[train.wanted_resource]
+    if wanted.occupant >= 0 and stays_or_swaps(world.trains[wanted.occupant], train):
+        return True
+    # A rival on the map gives way if it breaks down, but one that is ready to depart keeps its claim.
+    return 0 <= wanted.claimant != handle and world.trains[wanted.claimant].node < 0
+
+
+@kernel
+def note_running_trains(world: World) -> None:
+    """Before a tick. STOP is invalid where a switch has no straight way on, so a halt there is always forced."""
+    for index in range(world.awake_count):
+        train = world.trains[world.awake[index]]
+        train.must_run = train.state == TrainState.MOVING and (
+            train.action != TrainAction.STOP or world.track.nodes[train.node].exit_taken[train.action] < 0
+        )
+
+
+@kernel
+def count_forced_halts(world: World) -> None:
+    """After the tick."""
+    for index in range(world.awake_count):
+        train = world.trains[world.awake[index]]
+        train.forced_halts += train.must_run and train.state == TrainState.STOPPED
