@@ -90,7 +90,7 @@ REFUSALS = {
     "cut pickle": (lambda: current_pickle()[:-99], "cut short"),
     "cut msgpack": (lambda: legacy_msgpack()[:-9], "cut short"),
     "cut native": (lambda: native()[:-4], "cut short"),
-    "future version": (lambda: native(version=2), "format version 2"),
+    "future version": (lambda: native(version=3), "format version 3"),
     "odd cell": (lambda: legacy(grid=[[*LINE[0], 7]]), r"cell \(0, 8\) has code 7"),
     "cell past 16 bits": (lambda: legacy(grid=[[*LINE[0], 2**16 + 1025]]), "standard cells"),
     "ragged grid": (lambda: legacy(grid=[LINE[0], [0]]), "one length"),
