@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiled import kernel
-from .engine.signalling import is_departure, leads_to_target, oncoming_train
-from .engine.state import World
+from .engine.deadlock import lasting_closure
+from .engine.signalling import oncoming_on_line, oncoming_train
+from .engine.state import Closure, World
 from .simulation import Simulation
 
 
@@ -40,25 +41,31 @@ def blockers_of(world: World, handle: int) -> tuple[int, ...]:
 
 @kernel
 def _stuck_blocker(world: World, handle: int, exit: int) -> int:
-    train, nodes = world.trains[handle], world.track.nodes
-    entry = train.next_node
-    if entry < 0:
-        return -1
-    occupant = world.resources[nodes[entry].resource].occupant
-    if occupant >= 0 and world.trains[occupant].stuck:
-        return occupant
-    if exit < nodes[entry].exits and leads_to_target(world, train, entry, exit):
-        return oncoming_at_exit(world, train, entry, exit, True)
-    return -1
+    train = world.trains[handle]
+    return closing_train(world, train, exit, lasting_closure(world, train, exit).value, True)
 
 
 @kernel
-def oncoming_at_exit(world: World, train: np.record, entry: int, exit: int, stuck_only: bool) -> int:
-    """The nearest train that comes the other way on the line that this one asks for, or -1."""
-    node = world.track.nodes[entry]
-    if is_departure(world, train):
-        return oncoming_train(world, train.start, stuck_only, -1)
-    return oncoming_train(world, node.ahead[exit] if node.junction else entry, stuck_only, -1)
+def closing_train(world: World, train: np.record, exit: int, closure: int, stuck_only: bool) -> int:
+    """The train behind a `Closure` that the engine found at an exit of this one's next decision, or -1."""
+    if closure == Closure.SWITCH_TAKEN or closure == Closure.START_TAKEN:
+        resource = world.resources[train.next_resource]
+        return resource.occupant if resource.occupant >= 0 else resource.entering
+    if closure != Closure.ONCOMING_TRAIN:
+        return -1
+    node = world.track.nodes[train.next_node]
+    return oncoming_train(world, node.ahead[exit] if node.junction else train.next_node, stuck_only, -1)
+
+
+@kernel
+def train_ahead(world: World, train: np.record) -> int:
+    """The train on the cell that this one enters next, or else an oncoming one that keeps it off the map, or -1."""
+    if train.next_node < 0:
+        return -1
+    occupant = world.resources[train.next_resource].occupant
+    if occupant < 0 and train.node < 0 and oncoming_on_line(world, train.start, False):
+        return oncoming_train(world, train.start, False, -1)
+    return occupant
 
 
 def group_deadlocks(stuck: Mapping[int, StuckTrain]) -> list[Deadlock]:

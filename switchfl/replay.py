@@ -12,11 +12,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from .compiled import Bundle, kernel, records, table
-from .deadlocks import blockers_of, oncoming_at_exit
+from .deadlocks import blockers_of, closing_train
 from .direct import jammed_trains, obey
 from .engine.episode import answer, find_decision, finish_tick, load
 from .engine.signalling import is_departure
-from .engine.state import STOP, Closure, Episode, TrainAction, World
+from .engine.state import STOP, Episode, TrainAction, World
 from .engine.tick import step_trains
 from .scenario import Scenario
 from .simulation import Simulation
@@ -246,11 +246,4 @@ def _note_decision(world: World, tape: _Tape, action: int) -> None:
 
 @kernel
 def _blocker(world: World, exit: int) -> int:
-    train, closure = world.trains[world.train], world.closures[exit]
-    if closure == Closure.ONCOMING_TRAIN:
-        return oncoming_at_exit(world, train, world.entry, exit, False)
-    if closure == Closure.SWITCH_TAKEN or closure == Closure.START_TAKEN:
-        node = train.start if closure == Closure.START_TAKEN else world.entry
-        resource = world.resources[world.track.nodes[node].resource]
-        return resource.occupant if resource.occupant >= 0 else resource.entering
-    return -1
+    return closing_train(world, world.trains[world.train], exit, world.closures[exit], False)
