@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .compiled import kernel, records
-from .deadlocks import Deadlock, StuckTrain, group_deadlocks
+from .deadlocks import Deadlock, StuckTrain, group_deadlocks, train_ahead
 from .engine.signalling import is_dwelling
 from .engine.state import TrainState, World
 from .engine.timing import moves_left
@@ -34,6 +34,7 @@ SIGHTING = records(
     tick=np.int32,
     node=np.int32,  # -1 off the map
     reserved_to=np.int32,  # the last node of its reservation; -1 if it holds nothing ahead
+    behind=np.int32,  # if it is held or waits to depart: the train in its way, or -1
     exit=np.int8,
     status=np.int8,
 )
@@ -122,6 +123,8 @@ def _sight_trains(world: World, sightings: np.ndarray) -> None:
         train, seen = world.trains[handle], sightings[handle]
         seen.train, seen.tick, seen.node, seen.exit = handle, world.tick, train.node, train.exit
         seen.status, seen.reserved_to = _status(world, train), _reserved_to(world, train)
+        stands = seen.status == Status.HELD or seen.status == Status.WAITING_TO_DEPART
+        seen.behind = train_ahead(world, train) if stands else -1
 
 
 @kernel
