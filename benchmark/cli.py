@@ -18,7 +18,7 @@ COMMANDS = {
     "reproduce": "mark an entry as reproduced, from reruns of its router",
     "leaderboard": "build the leaderboard's tables and page",
     "suites": "list the suites, or regenerate them and check that they are unchanged",
-    "reference": "measure the run-alone ceiling, or Flatland's official heuristic",
+    "reference": "measure the run-alone ceiling",
     "speed": "time every interface against stock Flatland",
 }
 _HELP = """\

@@ -117,11 +117,21 @@ def locate(target: str, kind: str = "router") -> tuple[Any, str]:
         module = imported.__name__
     else:
         _import_from(Path.cwd())
-        imported, module = pkgutil.resolve_name(source), source
+        imported, module = _import_holder(source), source
     if not hasattr(imported, name):
         public = [each for each, value in vars(imported).items() if each[0] != "_" and not inspect.ismodule(value)]
         raise no_such(f"{kind} in {module} named", name, public)
     return getattr(imported, name), module
+
+
+def _import_holder(name: str) -> Any:
+    """A module, or a class in one. `resolve_name` alone would hide that a module needs a missing library."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+    return pkgutil.resolve_name(name)
 
 
 def _import_file(file: str) -> ModuleType:

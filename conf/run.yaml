@@ -30,7 +30,7 @@ hydra:
 
         suite=SUITE        a name below, or your own YAML file; suite=files needs suite.path=FILE_OR_FOLDER
         router=ROUTER      a name below, FILE.py:NAME, MODULE.NAME, or your own YAML file
-        router.KEY=VALUE   a setting of the router
+        router.KEY=VALUE   a setting of the router; a Flatland policy takes router.obs_builder=MODULE.NAME
         out=FOLDER         where the result goes; a new folder under runs/ by default
         tasks=[A,B]        only these tasks
         split=SPLIT        test, validation or training; test unless the sweep tunes the router

@@ -10,6 +10,8 @@ from tensordict import TensorDictBase
 
 from switchfl.utils.files import write_atomically
 
+from ..results.ranking import rank_key
+
 
 def shares_by_task(batch: TensorDictBase, tasks: Sequence[str]) -> dict[str, float]:
     """Means over the episodes that end within `batch`, as `delivered` and `delivered/TASK`."""
@@ -36,7 +38,7 @@ def log_validation(experiment: Experiment, delivered: np.ndarray, score: np.ndar
     writer.write(frames, {name: torch.from_numpy(values) for name, values in metrics.items()}, step)
     # marl-eval means the best evaluation by these, where BenchMARL keeps the best single episode.
     steps = [figures for name, figures in run.items() if name.startswith("step_")]
-    best = max(steps, key=lambda figures: (np.mean(figures["delivered"]), np.mean(figures["score"])))
+    best = min(steps, key=lambda figures: rank_key(np.mean(figures["delivered"]), np.mean(figures["score"])))
     run["absolute_metrics"] = {name: [np.mean(values)] for name, values in best.items() if name != "step_count"}
     write_atomically(writer.path, json.dumps(writer.data).encode())
 

@@ -1,10 +1,7 @@
-"""`switchfl reference`: measure the run-alone ceiling, or Flatland's official heuristic."""
+"""`switchfl reference`: measure the run-alone ceiling."""
 
-import importlib.util
-import pkgutil
 import shlex
 import time
-from typing import NamedTuple
 
 import joblib
 import numpy as np
@@ -17,40 +14,21 @@ from switchfl.threads import thread_count
 from switchfl.utils.files import write_atomically
 
 from ..cli import UserError
-from ..documents import Document, UserPath, no_such
+from ..documents import Document, UserPath
 from ..leaderboard.references import Reference, ReferenceFigures, SuiteReference
 from ..options import parse_options
 from ..progress import progress_bar
-from ..suites import Suite, load_suite
+from ..references.ceiling import run_alone
+from ..suites import Suite, load_suite, shipped_suites
 
-
-class Recipe(NamedTuple):
-    title: str
-    standing: str
-    play: str  # a name in `references`, as the heuristic's module imports only with its extra
-    tasks: dict[str, list[str] | None]  # by suite; None for all of them
-
-
-RECIPES = {
-    "ceiling": Recipe(
-        "Run-alone ceiling",
-        "Each train runs alone on its shortest path, with its own breakdowns; no router can deliver more.",
-        "ceiling:run_alone",
-        {"classic": None, "networks": None, "flatland3": None},
-    ),
-    "official_heuristic": Recipe(
-        "Official deadlock-avoidance heuristic",
-        "From flatland-baselines 4.3.0, on the same scenarios in stock Flatland; it controls trains directly.",
-        "official_heuristic:run_official_heuristic",
-        {"flatland3": [f"stage_{stage:02}" for stage in range(9)]},
-    ),
-}
+_TITLE = "Run-alone ceiling"
+_STANDING = "Each train runs alone on its shortest path, with its own breakdowns; no router can deliver more."
 
 
 class Options(Document):
-    """usage: switchfl reference ceiling|official_heuristic [suite=SUITE] [tasks=A,B] [out=FILE]
+    """usage: switchfl reference ceiling [suite=SUITE] [tasks=A,B] [out=FILE]
 
-    Measure an outside reference on test scenarios. By default, those that the leaderboard shows it for.
+    Measure what the trains would achieve if each ran alone, on the test scenarios of every shipped suite by default.
     """
 
     paths: list[str] = Field(default_factory=list)
@@ -63,29 +41,27 @@ class Options(Document):
 def main(arguments: list[str]) -> int:
     options = parse_options(Options, arguments)
     name = " ".join(options.paths)
-    if name not in RECIPES:
-        raise no_such("reference", name, RECIPES)
-    if name == "official_heuristic" and not importlib.util.find_spec("flatland_baselines"):
-        raise UserError("the official heuristic needs an extra: pip install 'switchfl[reference]'")
+    if name != "ceiling":
+        raise UserError(
+            f"there is no reference {name!r:.80}; the only one is ceiling, and `switchfl run` plays routers"
+        )
     if options.out and options.out.exists():
         raise UserError(f"{options.out} exists already; remove it, or name another file")
     if options.tasks and not options.suite:
         raise UserError("tasks= needs suite= as well")
-    recipe = RECIPES[name]
-    chosen = recipe.tasks
-    if options.suite:
-        chosen = {options.suite: options.tasks.strip("[]").split(",") if options.tasks else None}
-    figures = [_measure(recipe, load_suite(suite), tasks, options.workers) for suite, tasks in chosen.items()]
+    suites = [load_suite(options.suite)] if options.suite else shipped_suites().values()
+    tasks = options.tasks.strip("[]").split(",") if options.tasks else None
+    figures = [_measure(suite, tasks, options.workers) for suite in suites]
     if options.out:
         selection = [f"{key}={value}" for key, value in options if key in ("suite", "tasks") and value]
         command = shlex.join(["switchfl", "reference", name, *selection])
-        reference = Reference(name=recipe.title, standing=recipe.standing, command=command, suites=figures)
+        reference = Reference(name=_TITLE, standing=_STANDING, command=command, suites=figures)
         fields = reference.model_dump(mode="json", exclude_none=True)
         write_atomically(options.out, yaml.safe_dump(fields, sort_keys=False, default_flow_style=None).encode())
     return 0
 
 
-def _measure(recipe: Recipe, suite: Suite, tasks: list[str] | None, workers: int | None) -> SuiteReference:
+def _measure(suite: Suite, tasks: list[str] | None, workers: int | None) -> SuiteReference:
     """Print and return the means over each task's episodes, and over the suite's if all are played."""
     selected = suite.select(tasks)
     frozen = selected.freeze(workers)
@@ -93,7 +69,7 @@ def _measure(recipe: Recipe, suite: Suite, tasks: list[str] | None, workers: int
     parallel = joblib.Parallel(thread_count(workers, len(keys)), return_as="generator")
     rows = []
     with progress_bar(suite.name, len(keys), "episode") as bar:
-        for row in parallel(joblib.delayed(_play)(recipe.play, frozen.scenario(key)) for key in keys):
+        for row in parallel(joblib.delayed(_play)(frozen.scenario(key)) for key in keys):
             rows.append(row)
             bar.update()
     episodes, task_of = np.array(rows), np.array([key.task for key in keys])
@@ -105,10 +81,9 @@ def _measure(recipe: Recipe, suite: Suite, tasks: list[str] | None, workers: int
     return SuiteReference(suite=suite.name, version=suite.version, tasks=means, **whole)
 
 
-def _play(reference: str, scenario: Scenario) -> tuple[float, float, float]:
-    play = pkgutil.resolve_name(f"switchfl_benchmark.references.{reference}")
+def _play(scenario: Scenario) -> tuple[float, float, float]:
     started = time.process_time()
-    delivered, score = play(scenario)
+    delivered, score = run_alone(scenario)
     return delivered, score, time.process_time() - started
 
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from ..results.schema import Result, Summary
 from ..results.tables import ranked
+from ..routers.interface import LeaderboardTrack
 from ..suites import Suite, shipped_suite
 from .entry import Entry, StoredEntry, entry_folders
 from .references import Reference, SuiteReference, read_references
@@ -31,7 +32,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Board:
     suite: Suite
-    tracks: dict[str, list[Row]]
+    tracks: dict[LeaderboardTrack, list[Row]]
     references: list[tuple[Reference, SuiteReference]]
 
     @property
@@ -58,14 +59,14 @@ def read_boards(root: Path) -> list[Board]:
     return [
         Board(
             suite=shipped_suite(name, version),
-            tracks={track: rows for track in ("local", "own", "global") if (rows := _rows(entries, track, root))},
+            tracks={track: rows for track in get_args(LeaderboardTrack) if (rows := _rows(entries, track, root))},
             references=[(r, on) for r in references for on in r.suites if (on.suite, on.version) == (name, version)],
         )
         for (name, version), entries in sorted(by_suite.items(), key=lambda item: (item[0][0], -item[0][1]))
     ]
 
 
-def _rows(entries: list[StoredEntry], track: str, root: Path) -> list[Row]:
+def _rows(entries: list[StoredEntry], track: LeaderboardTrack, root: Path) -> list[Row]:
     ranking = ranked((each.summary, each) for each in entries if each.runs[0].result.router.track == track)
     return [
         Row(

@@ -1,4 +1,4 @@
-"""Figures that stand beside the entries but are none: published results, heuristics and ceilings."""
+"""Figures that stand beside the entries but are none: published results, partial runs and ceilings."""
 
 from pathlib import Path
 from typing import Literal

@@ -10,12 +10,15 @@ from switchfl import Scenario
 
 from ..cli import UserError
 from ..progress import progress_bar
+from ..results.ranking import rank_key
+from ..results.statistics import figure
 from .checkpoint import Budget, Checkpoint, Training
 from .curves import Row
 from .learner import Learner, figures_by_task
 from .run_folder import RunFolder, Snapshot
 
 ByTask = Mapping[str, Sequence[Scenario]]
+_VALIDATED = ("delivered", "deadlocked", "score")
 
 
 def train(
@@ -39,8 +42,7 @@ def train(
 
 def _validation_figures(outcomes: np.recarray) -> dict[str, float]:
     """Means over episodes; `delivered` and `deadlocked` are shares of each episode's trains."""
-    shares = {name: float(np.mean(outcomes[name] / outcomes["trains"])) for name in ("delivered", "deadlocked")}
-    return shares | {"score": float(np.mean(outcomes["score"]))}
+    return {name: float(figure(outcomes.view(np.recarray), name).mean()) for name in _VALIDATED}
 
 
 class _Sitting:
@@ -100,7 +102,7 @@ class _Sitting:
         tasks = [task for task, scenarios in self.validation.items() for _ in scenarios]
         figures, by_task = _validation_figures(outcomes), figures_by_task(tasks, outcomes)
         self.rows[-1] |= {f"validation_{name}": value for name, value in (figures | by_task).items()}
-        improved = self.best is None or _rank(figures) > _rank(self.best.training.validation)
+        improved = self.best is None or _rank(figures) < _rank(self.best.training.validation)
         if improved:
             reached = self.plan.model_copy(update={"iteration": self.iteration, "validation": figures})
             self.best = Checkpoint(weights, reached)
@@ -133,4 +135,4 @@ def _weakest(by_task: Row) -> str:
 
 
 def _rank(figures: dict[str, float]) -> tuple[float, float]:
-    return figures["delivered"], figures["score"]
+    return rank_key(figures["delivered"], figures["score"])

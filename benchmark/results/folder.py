@@ -29,6 +29,11 @@ def log_name(number: int) -> str:
     return f"{number}.choices"
 
 
+def action_log(train_actions: np.ndarray) -> bytes:
+    """The choices of a Flatland policy go train by train, as a train's action seldom changes and so packs well."""
+    return train_actions.T.tobytes()
+
+
 class StoredResult:
     """A result or an entry. Reading it runs no code from it."""
 
@@ -89,9 +94,15 @@ class StoredResult:
         return scenario, self.result.suite.departures, self.choices(number, scenario)
 
     def choices(self, number: int, scenario: Scenario) -> np.ndarray:
+        """On the direct track they are the trains' actions, ticks x trains."""
+        trains = len(scenario.trains)
         # A train meets at most one decision a tick.
-        log = self.logs.read(log_name(number), len(scenario.trains) * scenario.horizon)
-        return np.frombuffer(log, np.int8).copy()
+        log = np.frombuffer(self.logs.read(log_name(number), trains * scenario.horizon), np.int8)
+        if self.result.router.track != "direct":
+            return log.copy()
+        if len(log) % trains:
+            raise UserError(f"{self.folder}: the log of episode {number} is damaged: it is not as long for each train")
+        return log.reshape(trains, -1).T.copy()
 
 
 def joint_summary(runs: Sequence[StoredResult]) -> Summary:

@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from ..documents import Document, Hash, Name
+from ..routers.interface import LeaderboardTrack
 from ..suites.frozen import Departures, EpisodeKey
 from ..suites.task import MAX_EPISODES, Split
+from .ranking import rank_key
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Text = Annotated[str, Field(max_length=2_000)]
@@ -36,7 +38,7 @@ class RouterFacts(Document):
     name: Name
     target: Text
     settings: dict[str, JsonValue]
-    track: Literal["local", "own", "global"]
+    track: LeaderboardTrack
     observer: Name
     training: TrainingFacts | None
     digest: Hash | None = None
@@ -145,8 +147,7 @@ class Summary(Means):
 
     @property
     def rank_key(self) -> tuple[float, float]:
-        """Ascending order is best first. Rounding keeps the noise of float sums from breaking a tie."""
-        return -round(self.delivered, 12), -round(self.score, 12)
+        return rank_key(self.delivered, self.score)
 
 
 class Result(Document):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,11 @@ Twins = Sequence[Hashable] | None
 """A label for each episode, as from `FrozenSuite.twins`."""
 
 
-def figure(episode: EpisodeRecord, name: str) -> float:
-    """A figure as it is averaged: counts of trains, and the delay, are divided by the episode's trains."""
+def figure(episode: EpisodeRecord | np.recarray, name: str) -> Any:
+    """A figure as it is averaged: counts of trains, and the delay, are divided by the episode's trains.
+
+    The outcomes of several episodes give an array.
+    """
     return getattr(episode, name) / (episode.trains if name in (*_SHARES, "delay") else 1)
 
 

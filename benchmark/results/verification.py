@@ -14,7 +14,7 @@ from switchfl.threads import thread_count
 
 from ..cli import UserError
 from ..progress import progress_bar
-from ..routers.interface import OBSERVERS
+from ..routers.interface import track_of
 from ..suites import FrozenSuite
 from ..suites.frozen import EpisodeKey
 from .bootstrap import bootstrap_intervals
@@ -34,8 +34,7 @@ def verify_result(stored: StoredResult, whole_suite: bool = False) -> None:
     result = stored.result
     stored.check_rules()
     _check_episodes(stored, whole_suite)
-    tracks = dict.fromkeys(OBSERVERS, "local") | {"world": "global"}
-    if result.router.track != tracks.get(result.router.observer, "own"):
+    if result.router.track != track_of(result.router.observer):
         raise UserError(f"the observer {result.router.observer!r} does not belong to the {result.router.track} track")
     if sorted(stored.logs.names()) != sorted(map(log_name, range(len(result.episodes)))):
         raise UserError(f"the log is damaged: it does not hold exactly the {len(result.episodes)} episodes")

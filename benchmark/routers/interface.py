@@ -9,6 +9,9 @@ A router answers a decision with 0 or 1 for an exit, or 2 for STOP. It is one of
 - an object with `all_slots(view)`, which answers for all slots of many worlds at once; see `switchfl.slots`.
   Its `layout` is `per_train` unless it says `per_switch`, and with `neighbours` above 0 it also sees the graph.
 
+A Flatland `RailEnvPolicy` may stand in for a router. It answers no decisions, but drives the trains of a stock
+`RailEnv` itself, and sees what its `obs_builder` makes.
+
 Hydra's `_target_` names the router, or a class or function that makes it from the config's other keys.
 A router may also have:
 
@@ -35,7 +38,8 @@ from ..cli import UserError
 from ..documents import no_such
 from ..own_code import is_own_name, locate
 
-Track = Literal["local", "own", "global"]
+LeaderboardTrack = Literal["local", "own", "global", "direct"]
+"""What a router may see and do. Routers are ranked only within one."""
 OBSERVERS = {
     "none": "switchfl.observer:BlindObserver",
     "standard": "switchfl.observer:StandardObserver",
@@ -114,7 +118,7 @@ def vector_observer(observer: str | CompiledObserver) -> CompiledObserver:
     return chosen
 
 
-def track_and_observer(observer: CompiledObserver | None) -> tuple[Track, str]:
+def track_and_observer(observer: CompiledObserver | None) -> tuple[LeaderboardTrack, str]:
     """Only the shipped observers, unchanged, are local: any other can read the whole world."""
     if observer is None:
         return "global", "world"
@@ -124,3 +128,17 @@ def track_and_observer(observer: CompiledObserver | None) -> tuple[Track, str]:
             if reference.endswith(f":{kind.__name__}"):
                 return "local", name
     return "own", f"own ({kind.__name__})"
+
+
+def builder_label(builder: Any) -> str:
+    """What a result has as the observer of a Flatland policy."""
+    return f"flatland ({type(builder).__name__})"
+
+
+def track_of(observer: str) -> LeaderboardTrack:
+    """The track of a result that names this observer."""
+    if observer in OBSERVERS:
+        return "local"
+    if observer == "world":
+        return "global"
+    return "direct" if observer.startswith("flatland (") else "own"

@@ -14,12 +14,22 @@ from hydra.utils import instantiate
 from switchfl.compiled import is_jitted
 from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import NO_HOLD, Hold, as_hold
+from switchfl.observer import CompiledObserver
 
 from ..cli import UserError
 from ..documents import no_such, user_path, validated, with_texts
 from ..own_code import is_own, locate, own_sources
 from ..results.schema import RouterFacts, TrainingFacts
-from .interface import Briefing, named_observer, observer_of, sees_graph, takes_batches, track_and_observer
+from .interface import (
+    Briefing,
+    builder_label,
+    named_observer,
+    observer_of,
+    sees_graph,
+    takes_batches,
+    track_and_observer,
+)
+from .policies import DEFAULT_BUILDER, builder_factory, is_policy
 
 DEFAULT_BATCH_SIZE = 25
 
@@ -37,6 +47,7 @@ class LoadedRouter:
         modules_before = set(sys.modules)
         self._target, module = locate(self._target_name)
         self._given, self.named_files = self._settings, _named_files(self._settings)
+        self._make_builder = builder_factory(self._settings["obs_builder"]) if self._is_ours("obs_builder") else None
         if working_folder:
             self._settings = with_texts(self._settings, lambda text: _absolute(text) or text)
             os.chdir(working_folder)
@@ -44,21 +55,43 @@ class LoadedRouter:
         self._hold = self._hold_setting()
         self._router, self.was_remade = self._make(), False
         router = self._router
-        self.observer = named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(router)
+        self.is_policy = is_policy(router)
+        self._check_kind()
+        self.observer = self._observer()
+        self._builder = self.builder_of(router) if self.is_policy else None
         self.sees_graph = sees_graph(router)
-        modules = {*set(sys.modules) - modules_before, type(self.observer).__module__}
+        modules = {*set(sys.modules) - modules_before, type(self.observer).__module__, type(self._builder).__module__}
         self.sources = own_sources(module, *filter(_is_own_module, modules))
         batch_size = getattr(router, "batch_size", DEFAULT_BATCH_SIZE) if takes_batches(router) else 1
-        self.batch_size = max(int(batch_size), 1)
+        self.batch_size = 1 if self.is_policy else max(int(batch_size), 1)
 
     @property
     def _chooses_observer(self) -> bool:
         """Whether the setting `observer` is for the runner. A factory gets it, and a `CompiledRouter` has its own."""
         return "observer" in self._settings and not (self._is_factory or isinstance(self._target, CompiledRouter))
 
+    def _is_ours(self, setting: str) -> bool:
+        """Whether the setting is given and is for the runner, as the target has no argument of that name."""
+        return setting in self._settings and not (callable(self._target) and setting in _arguments(self._target))
+
+    def _check_kind(self) -> None:
+        if self._make_builder and not self.is_policy:
+            raise UserError("obs_builder is a setting of Flatland policies; a router has an observer")
+        if self.is_policy and (self._hold or self._chooses_observer):
+            raise UserError("a Flatland policy drives the trains itself, so it takes neither hold nor observer")
+
+    def _observer(self) -> CompiledObserver | None:
+        if self.is_policy:
+            return None
+        return named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(self._router)
+
+    def builder_of(self, policy: Any) -> Any:
+        """The observation builder for one episode of a Flatland policy."""
+        own = getattr(policy, "obs_builder", None) or getattr(self._router, "obs_builder", None)
+        return (self._make_builder or builder_factory(own or DEFAULT_BUILDER))()
+
     def _hold_setting(self) -> Hold | None:
-        """The setting `hold` is for the runner, unless the target has an argument of that name."""
-        if "hold" not in self._settings or (callable(self._target) and "hold" in _arguments(self._target)):
+        if not self._is_ours("hold"):
             return None
         try:
             return as_hold(self._settings["hold"])
@@ -84,7 +117,7 @@ class LoadedRouter:
         return dataclasses.replace(router, hold=self.hold_of(router)) if isinstance(router, CompiledRouter) else router
 
     def for_episodes(self, briefings: list[Briefing]) -> Any:
-        """The router that plays these episodes: a `CompiledRouter`, a callable or an object with `batch`."""
+        """The router that plays these episodes: a `CompiledRouter`, a callable, a batch router or a policy."""
         router = self._router
         if hasattr(router, "begin"):
             for briefing in briefings:
@@ -97,7 +130,9 @@ class LoadedRouter:
 
     def facts(self, name: str) -> RouterFacts:
         track, observer = track_and_observer(self.observer)
-        if self.sees_graph and track == "local":
+        if self.is_policy:
+            track, observer = "direct", builder_label(self._builder)
+        elif self.sees_graph and track == "local":
             track, observer = "own", f"own ({observer} with the graph)"
         fields: dict[str, Any] = {"name": name, "target": self._target_name, "settings": self._given}
         fields |= {"track": track, "observer": observer, "training": _training(self._router)}
@@ -109,15 +144,16 @@ class LoadedRouter:
             del settings["observer"]
         if self._hold:
             del settings["hold"]
+        if self._make_builder:
+            del settings["obs_builder"]
         _check_settings(target, settings, self._is_factory)
         if any("_target_" in repr(value) for value in settings.values()):
             settings = instantiate(settings, _convert_="all")
         router = target(**settings) if self._is_factory else target
         if settings and not self._is_factory:
             router = functools.update_wrapper(functools.partial(target, **settings), target)
-        if not (
-            isinstance(router, CompiledRouter) or callable(router) or takes_batches(router) or hasattr(router, "begin")
-        ):
+        plays = isinstance(router, CompiledRouter) or callable(router) or takes_batches(router) or is_policy(router)
+        if not (plays or hasattr(router, "begin")):
             raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
         return router
 

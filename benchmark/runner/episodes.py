@@ -21,6 +21,7 @@ from switchfl.slots import LAYOUTS
 from ..cli import UserError
 from ..documents import no_such, one_line
 from ..own_code import is_own
+from ..results.folder import action_log
 from ..results.schema import EpisodeRecord
 from ..routers.interface import Briefing, sees_graph, takes_batches, track_and_observer
 from ..routers.loading import LoadedRouter
@@ -42,6 +43,8 @@ def play(
 ) -> list[Played]:
     """Play one episode, or several with a router that takes batches. A failure fails them all."""
     briefings = [Briefing(key.task, s.network, departures, router_seed(seed, key)) for key, s in episodes]
+    if router.is_policy:
+        return [_play_policy(router, *episodes[0], briefings[0])]
     simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
     seed_process(briefings[0].seed)
     watched = (
@@ -69,6 +72,22 @@ def play(
         Played(EpisodeRecord.of(key, each.outcome(), seconds_per_choice * each.episode.choices), each.choices.tobytes())
         for (key, _), each in zip(episodes, simulations, strict=True)
     ]
+
+
+def _play_policy(router: LoadedRouter, key: EpisodeKey, scenario: Scenario, briefing: Briefing) -> Played:
+    from ..flatland.stock_episode import StockEpisode  # importing Flatland takes most of a second
+
+    episode = StockEpisode(scenario)
+    seed_process(briefing.seed)
+    try:
+        policy = router.for_episodes([briefing])
+        builder, began = router.builder_of(policy), time.process_time()
+        episode.play(policy, builder)
+        seconds = time.process_time() - began
+        record = EpisodeRecord.of(key, episode.outcome(), seconds)
+    except BaseException as error:
+        record = EpisodeRecord.failed(key, len(scenario.trains), describe(error))
+    return Played(record, action_log(episode.train_actions))
 
 
 def describe(error: BaseException) -> str:

@@ -62,12 +62,18 @@ class Watch:
         path, flags = Path(os.fsdecode(arguments[0])).absolute(), arguments[2]
         if flags & (os.O_WRONLY | os.O_RDWR):
             self._written.add(path)
-        elif self._holds_data(path):
+        elif self._holds_data(path) and not _is_listing_fonts():
             self.note(path)
 
     def _holds_data(self, path: Path) -> bool:
         is_code = path.suffix == ".py" or "__pycache__" in path.parts
         return not is_code and is_own(str(path)) and not any(map(path.is_relative_to, self._ignored))
+
+
+def _is_listing_fonts() -> bool:
+    """On import, Matplotlib reads every font the first time and its own list later. Neither is the router's data."""
+    opener = sys._getframe(1).f_back
+    return opener is not None and opener.f_globals.get("__name__") == "matplotlib.font_manager"
 
 
 class Inputs:

@@ -33,6 +33,8 @@ def warm_up_engine() -> None:
 def warm_up_router(router: LoadedRouter) -> None:
     """Compile the router and its observer. A typing error is then one error, not one for each episode."""
     simulation = _tiny_simulation(router.observer)
+    if router.is_policy:
+        replay(simulation.scenario, "automatic", np.zeros((simulation.scenario.horizon, 1), np.int8)).outcome()
     if compiled := router.compiled():
         compiled.seat(simulation)
 

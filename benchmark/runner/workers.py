@@ -1,6 +1,7 @@
 """Worker processes that hold the router, so that one that hangs or crashes can be replaced.
 
-The standard pools cannot end a single job, or tell which job a dead worker had.
+No library's pool will do: concurrent.futures and loky give up every job when one worker dies and cannot end a single
+one, and pebble sets no time limit on a worker's start, hands back nothing from it, and lets workers outlive a kill.
 """
 
 import multiprocessing

@@ -1,8 +1,8 @@
 format_version: 1
 name: Official deadlock-avoidance heuristic
 standing: From flatland-baselines 4.3.0, on the same scenarios in stock Flatland;
-  it controls trains directly.
-command: switchfl reference official_heuristic
+  it controls trains directly. It was run on stages 0 to 8 only.
+command: switchfl run suite=flatland3 router=official_heuristic 'tasks=[stage_00,stage_01,stage_02,stage_03,stage_04,stage_05,stage_06,stage_07,stage_08]'
 suites:
 - suite: flatland3
   version: 1

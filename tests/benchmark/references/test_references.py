@@ -1,5 +1,3 @@
-import importlib.util
-
 import pytest
 from railways import E, W, classic, draw, train
 from runs import refusal
@@ -9,7 +7,6 @@ from switchfl_benchmark.cli import main
 from switchfl_benchmark.leaderboard.references import read_references
 from switchfl_benchmark.references.ceiling import run_alone
 
-needs_extra = pytest.mark.skipif(not importlib.util.find_spec("flatland_baselines"), reason="no reference extra")
 LINE = "╶────────╴"
 
 
@@ -26,25 +23,14 @@ def test_the_ceiling_gives_each_train_its_own_breakdowns():
     assert (delivered, score) == (0.75, pytest.approx(1 - (5 + 11 + 8) / (4 * 20)))
 
 
-@needs_extra
-def test_the_official_heuristic_is_scored_as_routers_are():
-    from switchfl_benchmark.references.official_heuristic import run_official_heuristic
-
-    scenario = draw(LINE, train((0, 1, E), (0, 8), due=5), horizon=20, breakdowns=[(4, 0, 3)])
-    assert run_official_heuristic(scenario) == (1, pytest.approx(rollout(scenario).score[0]))
-    assert run_official_heuristic(scenario)[1] < 1
-
-
-@pytest.mark.parametrize("name", ["ceiling", pytest.param("official_heuristic", marks=needs_extra)])
-def test_the_command_writes_a_file_that_the_leaderboard_reads(name, tmp_path, capsys):
+def test_the_command_writes_a_file_that_the_leaderboard_reads(tmp_path, capsys):
     out = tmp_path / "references" / "mine.yaml"
-    assert main(["reference", name, "suite=classic", f"out={out}", "workers=1"]) == 0
+    assert main(["reference", "ceiling", "suite=classic", f"out={out}", "workers=1"]) == 0
     ((figures,),) = [reference.suites for reference in read_references(tmp_path)]
     assert figures.delivered == figures.tasks["demo"].delivered > 0.5
     assert figures.tasks["demo"].cpu_seconds > 0
     assert f"{figures.delivered:.3f}" in capsys.readouterr().out
-    if name == "ceiling":
-        assert figures.score == pytest.approx(sum(run_alone(scenario)[1] for scenario in classic()) / 10)
+    assert figures.score == pytest.approx(sum(run_alone(scenario)[1] for scenario in classic()) / 10)
 
 
 def test_part_of_a_suite_has_no_overall_figure(tmp_path):
@@ -58,7 +44,7 @@ def test_part_of_a_suite_has_no_overall_figure(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["floor"], "choose from ceiling, official_heuristic"),
+        (["floor"], "the only one is ceiling"),
         (["ceiling", "tasks=demo"], "needs suite="),
         (["ceiling", "suite=classic", "tasks=dmeo"], "choose from demo"),
         (["ceiling", f"out={__file__}"], "exists already"),
@@ -66,8 +52,3 @@ def test_part_of_a_suite_has_no_overall_figure(tmp_path):
 )
 def test_a_mistake_gets_one_line(arguments, cause):
     assert cause in refusal("reference", *arguments)
-
-
-def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    assert "switchfl[reference]" in refusal("reference", "official_heuristic")
