@@ -38,11 +38,11 @@ class StockEpisode:
         observations = builder.get_many(env.get_agent_handles())
         while not env.dones["__all__"]:
             answer = policy.act_many(env.get_agent_handles(), observations=list(observations.values()))
-            self._actions[self._ticks] = _action_numbers(answer, len(self._scenario.trains))
+            self._actions[self._ticks] = actions = _action_numbers(answer, len(self._scenario.trains))
             self._ticks += 1
             if self._ticks == self._scenario.horizon:
                 return  # Flatland would now search the map for every train's reward, which the replay gives anyway.
-            observations = self._mirror.catch_up(self.train_actions).obs_dict
+            observations = self._mirror.step(dict(enumerate(actions)))[0]
 
     def outcome(self) -> Any:
         """The engine's figures for the actions played, once it is clear that they give what happened in the env."""

@@ -12,13 +12,14 @@ import numpy as np
 import own_policies
 import pytest
 from flatland.envs.observations import FullEnvObservation
-from railways import busy, classic, tangle
+from railways import busy, classic, delayed, tangle
 from runs import COMMAND, edited_json, edited_logs, figures, own, refusal, run, switchfl
 
 from switchfl import Scenario
+from switchfl.bridge.delays import SeededDelays
 from switchfl.bridge.referee import referee
 from switchfl.engine.state import Setup, TrainState
-from switchfl.scenario import Breakdown
+from switchfl.scenario import ECML_2026, Breakdown, DepartureDelays
 from switchfl_benchmark.flatland.stock_episode import StockEpisode
 
 needs_extra = pytest.mark.skipif(not importlib.util.find_spec("flatland_baselines"), reason="no reference extra")
@@ -50,7 +51,8 @@ class Wanderer:
 
 
 def test_the_figures_are_those_of_stock_flatland_with_all_its_disruptions():
-    for seed, scenario in enumerate([busy(0), *map(tangle, range(30))]):
+    scenarios = [busy(0), *map(tangle, range(15))]
+    for seed, scenario in enumerate([*scenarios, *(delayed(each, seed) for seed, each in enumerate(scenarios))]):
         episode = StockEpisode(scenario)
         episode.play(Wanderer(seed), FullEnvObservation())
         ours, refereed = episode.outcome(), referee(scenario, episode.train_actions)
@@ -68,17 +70,27 @@ def reachable(root):
 
 
 def test_the_env_holds_nothing_of_the_future():
-    scenario, seen = busy(0), []
+    scenario, seen = delayed(busy(0), 0), []
 
     def look(env):
         if env._elapsed_steps % 20 == 0:
             held = reachable(env)
-            assert not any(isinstance(each, Scenario | Setup) for each in held)
-            seen.append((env._elapsed_steps, sorted({each for each in held if isinstance(each, Breakdown)})))
+            assert not any(isinstance(each, Scenario | Setup | DepartureDelays | SeededDelays) for each in held)
+            assert scenario.delays.seed not in [each for each in held if type(each) is int]
+            seen.append((env._elapsed_steps, {each for each in held if isinstance(each, Breakdown)}))
 
     StockEpisode(scenario).play(Wanderer(0, look), FullEnvObservation())
-    assert all(known == [each for each in scenario.breakdowns if each.tick <= tick] for tick, known in seen)
-    assert seen[0][1] == [] != seen[-1][1]
+    for tick, known in seen:
+        assert all(each.tick <= tick for each in known) and known >= set(scenario.until(tick).breakdowns)
+    assert seen[-1][1] > set(scenario.until(seen[-1][0]).breakdowns) > set()  # delays have struck too
+
+
+def test_a_run_with_delays_and_the_ecml_score_passes_flatlands_referee():
+    scenario = delayed(tangle(1), 0)
+    scenario.save("delayed.json.gz")
+    stored = run("out", policy("Wanders"), "suite=files", "suite.path=delayed.json.gz", "workers=1")
+    assert stored.episode(0)[0] == scenario and scenario.score == ECML_2026
+    assert "stock Flatland agrees on 1 of them" in switchfl("verify", "out", "referee=flatland").out
 
 
 def test_a_policy_goes_all_the_way_to_the_direct_track():
