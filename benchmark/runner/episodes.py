@@ -75,7 +75,7 @@ def play(
 
 
 def _play_policy(router: LoadedRouter, key: EpisodeKey, scenario: Scenario, briefing: Briefing) -> Played:
-    from ..flatland.stock_episode import StockEpisode  # importing Flatland takes most of a second
+    from .stock_episode import StockEpisode  # importing Flatland takes most of a second
 
     episode = StockEpisode(scenario)
     seed_process(briefing.seed)

@@ -20,7 +20,7 @@ from switchfl.bridge.delays import SeededDelays
 from switchfl.bridge.referee import referee
 from switchfl.engine.state import Setup, TrainState
 from switchfl.scenario import ECML_2026, Breakdown, DepartureDelays
-from switchfl_benchmark.flatland.stock_episode import StockEpisode
+from switchfl_benchmark.runner.stock_episode import StockEpisode
 
 needs_extra = pytest.mark.skipif(not importlib.util.find_spec("flatland_baselines"), reason="no reference extra")
 FILE = own_policies.__file__
