@@ -4,12 +4,13 @@ from .catalogue import AnySuite, load_any_suite, load_suite, shipped_suite, ship
 from .files import FileSuite
 from .frozen import FrozenSuite
 from .suite import Suite
-from .task import Task
+from .task import LineTask, Task
 
 __all__ = [
     "AnySuite",
     "FileSuite",
     "FrozenSuite",
+    "LineTask",
     "Suite",
     "Task",
     "load_any_suite",

@@ -40,10 +40,15 @@ def frozen_file(suite: Suite) -> Path:
 
 
 def read_suite_file(path: Path) -> dict[str, Any]:
-    """A user's suite. It is named after its file by default, and a `path` in it is relative to it."""
+    """A user's suite. It is named after its file by default, and a `path` or `map` in it is relative to it."""
     fields = {"name": path.stem} | read_yaml(path, texts=("name", "description", "path", "hash"))
     if isinstance(fields.get("path"), str):
         fields["path"] = str(path.parent / user_path(fields["path"]))
+    tasks = fields["tasks"].values() if isinstance(fields.get("tasks"), dict) else ()
+    # By identity, as a YAML alias gives several tasks the same mapping.
+    for task in {id(task): task for task in (fields.get("common"), *tasks)}.values():
+        if isinstance(task, dict) and isinstance(task.get("map"), str):
+            task["map"] = str(path.parent / user_path(task["map"]))
     return fields
 
 

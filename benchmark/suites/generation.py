@@ -1,4 +1,4 @@
-"""Draws scenarios with Flatland's generators, in parallel, and keeps them in the cache."""
+"""Draws scenarios. Those of Flatland's generators are slow to draw, so that is done in parallel, and cached."""
 
 import contextlib
 import functools
@@ -14,7 +14,8 @@ from switchfl.threads import thread_count
 from switchfl.utils.files import cache_dir, write_atomically
 
 from ..progress import progress_bar
-from .task import Seeds, Task
+from .services import draw_services
+from .task import AnyTask, LineTask, Seeds, Task
 
 if TYPE_CHECKING:
     from switchfl.bridge.kept_map import KeptMap
@@ -26,8 +27,18 @@ _SCENARIOS_PER_JOB = 64
 _JOBS_WORTH_WORKERS = 4  # a worker takes seconds to start
 
 
-def generate(orders: Sequence[Order], workers: int | None = None, cached: bool = True) -> Iterator[Scenario]:
-    """The scenarios in order. Any that the cache lacks, or holds damaged, are drawn again."""
+def generate(
+    orders: Sequence[tuple[AnyTask, Seeds]], workers: int | None = None, cached: bool = True
+) -> Iterator[Scenario]:
+    """The scenarios in order."""
+    by_flatland = _by_flatland([(task, seeds) for task, seeds in orders if isinstance(task, Task)], workers, cached)
+    for task, seeds in orders:
+        yield draw_services(task, seeds) if isinstance(task, LineTask) else next(by_flatland)
+    next(by_flatland, None)  # lets it finish
+
+
+def _by_flatland(orders: Sequence[Order], workers: int | None, cached: bool) -> Iterator[Scenario]:
+    """Any scenarios that the cache lacks, or holds damaged, are drawn again."""
     missing = [not (cached and _cache_path(*order).exists()) for order in orders]
     drawn = _draw_all(list(itertools.compress(orders, missing)), workers)
     for (task, seeds), is_missing in zip(orders, missing, strict=True):

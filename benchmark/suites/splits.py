@@ -6,7 +6,7 @@ from switchfl import Scenario
 
 from ..cli import UserError
 from .generation import generate
-from .task import Split, Task
+from .task import AnyTask, Split
 
 MOST_TRAINS_THAT_COINCIDE = 12
 """Each train multiplies the timetables by about twenty, so two seeds never give a larger fleet the same one."""
@@ -14,7 +14,7 @@ _MOST_REDRAWS = 100
 
 
 def draw_split(
-    task: Task, split: Split, indices: Sequence[int], test_hashes: Container[str], workers: int | None
+    task: AnyTask, split: Split, indices: Sequence[int], test_hashes: Container[str], workers: int | None
 ) -> list[Scenario]:
     """A test scenario is replaced by another timetable on its map, which depends only on its index."""
     scenarios: dict[int, Scenario] = {}

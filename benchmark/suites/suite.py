@@ -1,4 +1,4 @@
-"""A suite that Flatland's generators draw."""
+"""A suite whose scenarios are drawn from recipes."""
 
 import functools
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from .frozen import SHIPPED_FOLDER, EpisodeKey, FrozenSuite
 from .generation import generate
 from .heading import Heading
 from .splits import MOST_TRAINS_THAT_COINCIDE, draw_split
-from .task import MAX_EPISODES, Split, Task
+from .task import MAX_EPISODES, AnyTask, Split
 
 _read_shipped = functools.cache(FrozenSuite.read)
 
@@ -27,7 +27,7 @@ def _shipped_hashes() -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=64)
-def _test_hashes(task: Task, workers: int | None) -> frozenset[str]:
+def _test_hashes(task: AnyTask, workers: int | None) -> frozenset[str]:
     orders = [(task, task.seeds("test", index)) for index in range(task.episodes)]
     return frozenset(scenario.content_hash for scenario in generate(orders, workers))
 
@@ -37,9 +37,9 @@ class Suite(Heading):
 
     hash: Hash | None = None
     common: dict[str, Any] = Field(default_factory=dict, exclude=True)
-    tasks: dict[Name, Task] = Field(min_length=1)
+    tasks: dict[Name, AnyTask] = Field(min_length=1)
     _shipped_file: Path | None = PrivateAttr(None)
-    _unselected: tuple[Task, ...] = PrivateAttr(())
+    _unselected: tuple[AnyTask, ...] = PrivateAttr(())
 
     @model_validator(mode="before")
     @classmethod
@@ -59,7 +59,7 @@ class Suite(Heading):
             raise ValueError(f"the tasks have more than the limit of {MAX_EPISODES:,} episodes in all")
         return self
 
-    def task(self, name: str) -> Task:
+    def task(self, name: str) -> AnyTask:
         if name not in self.tasks:
             raise no_such(f"task of {self.name} named", name, self.tasks)
         return self.tasks[name]
@@ -118,7 +118,7 @@ class Suite(Heading):
         drawn = zip(places, generate(orders, workers, cached), strict=True)
         return FrozenSuite.of(self.departures, ((*place, each.with_score(self.score)) for place, each in drawn), [])
 
-    def _split(self, split: Split, task: Task, indices: Sequence[int], workers: int | None) -> list[Scenario]:
+    def _split(self, split: Split, task: AnyTask, indices: Sequence[int], workers: int | None) -> list[Scenario]:
         hashes = _shipped_hashes()
         if not self._shipped_file and task.trains <= MOST_TRAINS_THAT_COINCIDE:
             for other in (*self.tasks.values(), *self._unselected):

@@ -1,18 +1,19 @@
-"""A task: one recipe for Flatland's generators, and the seeds of its splits."""
+"""A task: one recipe for scenarios, and the seeds of its splits."""
 
 from fractions import Fraction
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from switchfl.scenario import MAX_HORIZON, MAX_SIDE, MAX_TRAINS
 
 from ..cli import UserError
-from ..documents import Document
+from ..documents import Document, UserPath
 
 Split = Literal["test", "validation", "training"]
 MAX_EPISODES = 100_000
+MIN_STATION_SPACING = 20
 _SPLIT_SEEDS = {
     "test": range(2**29),
     "validation": range(2**29, 2**30),
@@ -42,18 +43,16 @@ class Breakdowns(Document):
         return self
 
 
-class Task(Document):
-    """`docs/suites.md` describes the fields."""
+class Delays(Breakdowns):
+    """On each tick that a train stands at its start or a stop, it is delayed with a chance of about 1 in `interval`."""
 
-    width: int = Field(ge=1, le=MAX_SIDE)
-    height: int = Field(ge=1, le=MAX_SIDE)
-    cities: int = Field(ge=2, le=1_000)
-    trains: int = Field(ge=1, le=MAX_TRAINS)
-    rails_between_cities: int = Field(1, ge=1, le=20)
-    rail_pairs_in_city: int = Field(1, ge=1, le=20)
-    grid_mode: bool = True
-    level_free_share: float = Field(0, ge=0, le=1)
-    intermediate_stops: int = Field(0, ge=0, le=50)
+    min_duration: int = Field(2, ge=0)
+    max_duration: int = Field(5, le=MAX_HORIZON)
+
+
+class BaseTask(Document):
+    """What both kinds of task have. `docs/suites.md` describes the fields."""
+
     speeds: tuple[Annotated[Fraction, Field(gt=0, le=1)], ...] = Field((Fraction(1),), min_length=1)
     breakdowns: Breakdowns | None = None
     map_seed: int | None = Field(None, ge=0, lt=len(_SPLIT_SEEDS["test"]))
@@ -86,3 +85,60 @@ class Task(Document):
 
     def _on_map(self, map_seed: int, timetable_seed: int) -> Seeds:
         return Seeds(map_seed if self.map_seed is None else self.map_seed, timetable_seed)
+
+
+class _FlatlandSettings(Document):
+    width: int = Field(ge=1, le=MAX_SIDE)
+    height: int = Field(ge=1, le=MAX_SIDE)
+    cities: int = Field(ge=2, le=1_000)
+    trains: int = Field(ge=1, le=MAX_TRAINS)
+    rails_between_cities: int = Field(1, ge=1, le=20)
+    rail_pairs_in_city: int = Field(1, ge=1, le=20)
+    grid_mode: bool = True
+    level_free_share: float = Field(0, ge=0, le=1)
+    intermediate_stops: int = Field(0, ge=0, le=50)
+
+
+class Task(BaseTask, _FlatlandSettings):
+    """Flatland's generators draw the map, and a journey for each train."""
+
+
+class LineTask(BaseTask):
+    """Trains run on `lines` at regular intervals, on a generated double-track map or the user's `map`."""
+
+    trains: int = Field(ge=1, le=MAX_TRAINS)
+    lines: int = Field(ge=1, le=MAX_TRAINS)
+    service_interval: int = Field(100, ge=0, le=MAX_HORIZON)
+    min_stops: int = Field(3, ge=2, le=50)
+    max_stops: int = Field(6, ge=2, le=50)
+    travel_factor: float = Field(1.1, ge=1, le=100)
+    dwell: int = Field(2, ge=0, le=1_000)
+    delays: Delays | None = None
+    width: int = Field(120, ge=1, le=MAX_SIDE)
+    height: int = Field(90, ge=1, le=MAX_SIDE)
+    station_spacing: int = Field(28, ge=MIN_STATION_SPACING, le=MAX_SIDE)
+    crossover_share: float = Field(1, ge=0, le=1)
+    map: UserPath | None = None
+    stations: tuple[tuple[tuple[int, int], ...], ...] | None = None
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.min_stops > self.max_stops:
+            raise ValueError("min_stops is above max_stops")
+        if self.lines > self.trains:
+            raise ValueError(f"{self.lines} lines need at least as many trains, but there are {self.trains}")
+        if self.stations is not None and self.map is None:
+            raise ValueError("stations are for a map of your own; give its file as `map`")
+        return self
+
+
+def _either_task(fields: Any) -> Any:
+    """Chosen here, so that an error speaks of one kind of task only."""
+    if isinstance(fields, BaseTask):
+        return fields
+    only_for_lines = LineTask.model_fields.keys() - Task.model_fields.keys()
+    has_lines = isinstance(fields, dict) and not only_for_lines.isdisjoint(fields)
+    return (LineTask if has_lines else Task).model_validate(fields)
+
+
+AnyTask = Annotated[Task | LineTask, BeforeValidator(_either_task)]
