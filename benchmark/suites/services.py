@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from switchfl import Scenario
-from switchfl.scenario import Breakdown, Stop, Train, check_size
+from switchfl.scenario import Breakdown, DepartureDelays, Stop, Train, check_size
 
 from .double_track import double_track_map
 from .lines import Line, draw_line
 from .station_map import StationMap, Stations, read_station_map
-from .task import Breakdowns, LineTask, Seeds
+from .task import Breakdowns, Delays, LineTask, Seeds
 
 # A test scenario's map and timetable have the same seed, so each takes a stream of its own.
 _MAP_STREAM, _TIMETABLE_STREAM = range(2)
@@ -38,6 +38,7 @@ def draw_services(task: LineTask, seeds: Seeds) -> Scenario:
         trains=tuple(trains),
         horizon=horizon,
         level_free=railway.network.level_free,
+        delays=_delays(task.delays, rng) if task.delays else None,
         breakdowns=_breakdowns(task.breakdowns, len(trains), horizon, rng) if task.breakdowns else (),
     )
 
@@ -59,6 +60,11 @@ def _later(train: Train, ticks: int) -> Train:
         latest_arrival=train.latest_arrival + ticks,
         stops=tuple(Stop(platforms, leaves + ticks, arrives + ticks) for platforms, leaves, arrives in train.stops),
     )
+
+
+def _delays(rule: Delays, rng: np.random.RandomState) -> DepartureDelays:
+    seed = int(rng.randint(2**63, dtype=np.uint64))
+    return DepartureDelays(1 / rule.interval, rule.min_duration, rule.max_duration, seed)
 
 
 def _breakdowns(rule: Breakdowns, trains: int, horizon: int, rng: np.random.RandomState) -> tuple[Breakdown, ...]:
