@@ -60,7 +60,9 @@ def _stations_passed(railway: StationMap, start: int, terminus: int) -> list[int
 def _alongside(railway: StationMap, node: int) -> Nodes:
     """The platforms of a node's station that are entered with the same heading."""
     headings = railway.network.track.nodes["heading"]
-    return tuple(sorted(other for other in railway.platforms[railway.station_at[node]] if headings[other] == headings[node]))
+    return tuple(
+        sorted(other for other in railway.platforms[railway.station_at[node]] if headings[other] == headings[node])
+    )
 
 
 def _on_the_right(railway: StationMap, node: int, rng: np.random.RandomState) -> int:

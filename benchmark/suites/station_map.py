@@ -60,7 +60,7 @@ def read_station_map(path: Path, stations: Stations | None) -> StationMap:
     """The map of a file from Flatland's scenario editor, or of any scenario file. `stations` replace its own."""
     content = read_limited(path, MAX_UNPACKED_BYTES)
     try:
-        if scene := _editor_scene(content):
+        if (scene := _editor_scene(content)) is not None:
             bridges = [(row, column) for row, column in (cell.integers(2) for cell in scene["overpasses"])]
             grid = [row.integers() for row in scene["grid"]]
             return StationMap(grid, bridges, _editor_stations(scene) if stations is None else stations)

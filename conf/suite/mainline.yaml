@@ -4,6 +4,7 @@ description: Regular services with stops on double track, modelled on levels 0 t
 departures: signalled
 rules: 1
 score: ecml2026
+hash: a8ed1508c45b3bdcd31e9bbd67aa41016f9fea2de8acf3a04bd317603c741adf
 common:
   width: 120
   height: 90

@@ -81,7 +81,9 @@ def test_a_lines_trains_run_at_regular_intervals():
         assert all(0 <= train.earliest_departure < 50 for train in scenario.trains[:3])
         for first, later in zip(scenario.trains, scenario.trains[3:], strict=False):
             assert (later.start, later.targets, later.speed) == (first.start, first.targets, first.speed)
-            assert later.earliest_departure - first.earliest_departure == later.latest_arrival - first.latest_arrival == 50
+            assert (
+                later.earliest_departure - first.earliest_departure == later.latest_arrival - first.latest_arrival == 50
+            )
             assert 1 <= len(later.stops) <= 2
             for stop, earlier in zip(later.stops, first.stops, strict=True):
                 assert stop == (earlier.platforms, stop.latest_arrival + 5, earlier.latest_arrival + 50)
@@ -124,15 +126,21 @@ def test_the_splits_have_maps_of_their_own_and_the_competitions_score():
 
 
 def test_stock_flatland_agrees():
-    (scenario,) = scenarios(speeds=[1, 0.8, 0.6], service_interval=10, breakdowns={"interval": 80}, delays={"interval": 4})
-    simulation = Simulation([scenario := scenario.with_score(ECML_2026)], "signalled", lookahead().observer, keep_train_actions=True)
+    (scenario,) = scenarios(
+        speeds=[1, 0.8, 0.6], service_interval=10, breakdowns={"interval": 80}, delays={"interval": 4}
+    )
+    simulation = Simulation(
+        [scenario := scenario.with_score(ECML_2026)], "signalled", lookahead().observer, keep_train_actions=True
+    )
     lookahead().play(simulation, 0)
     assert referee(scenario, simulation.train_actions).score == pytest.approx(simulation.outcome().score)
     assert simulation.outcome().score < 1
 
 
 def test_the_recipe_runs_on_a_users_map_in_every_format(tmp_path, railway):
-    from_editor = run(tmp_path / "a", f"suite={own_suite(tmp_path, editor_scene(railway))}", "router=lookahead", "workers=1")
+    from_editor = run(
+        tmp_path / "a", f"suite={own_suite(tmp_path, editor_scene(railway))}", "router=lookahead", "workers=1"
+    )
     (drawn,) = load_suite(tmp_path / "mine.yaml").training_scenarios("hourly", [0])
     assert drawn.network is railway.network
     assert from_editor.result.summary.delivered > 0.8

@@ -12,6 +12,7 @@ PUBLISHED = {
     ("classic", 1): (10, "8e5117ad5e0df8f7967bc22726d74b7865fbd1513f3d4b11162020efc236c808"),
     ("networks", 1): (400, "0be51bb5223fd181a6861243b6e1d387c45bbb74a930700cd3bafb81b3692dc8"),
     ("flatland3", 1): (150, "2eb9d166038e4e8f516d8543e743d2cff57d2a8728b16203312ba2b669cce8dd"),
+    ("mainline", 1): (96, "a8ed1508c45b3bdcd31e9bbd67aa41016f9fea2de8acf3a04bd317603c741adf"),
 }
 OWN_SUITE = """\
 description: Zürich à deux
