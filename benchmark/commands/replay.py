@@ -1,5 +1,6 @@
 """`switchfl replay`: one episode of a result or an entry as a web page, a GIF and a time-distance diagram."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -52,7 +53,12 @@ def main(arguments: list[str]) -> int:
 
     title = f"{result.router.name} on {result.suite.name}, episode {number} ({record.label})"
     remark = f"The router failed, so this episode counts as zero: {one_line(record.failure)}" if record.failure else ""
-    print("\n".join(filter(None, [title, remark, *_summary(recording)])))
+    outcome = recording.outcome
+    figures = (
+        f"{outcome.delivered}/{outcome.trains} delivered, {outcome.deadlocked} deadlocked, "
+        f"{outcome.never_departed} never departed; score {outcome.score:.3f} after {outcome.ticks} ticks"
+    )
+    print("\n".join(filter(None, [title, remark, figures, *_deadlock_lines(recording), *_loss_lines(recording)])))
     page = options.out
     if page.suffix.lower() != ".html":
         page /= f"{stored.folder.resolve().name}-episode-{number}.html"
@@ -69,32 +75,40 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _summary(recording: "Recording") -> list[str]:
-    outcome, deadlocks = recording.outcome, recording.deadlocks
-    lines = [
-        f"{outcome.delivered}/{outcome.trains} delivered, {outcome.deadlocked} deadlocked, "
-        f"{outcome.never_departed} never departed; score {outcome.score:.3f} after {outcome.ticks} ticks"
-    ]
-    for tick, trains, queue in deadlocks[:_MOST_DEADLOCKS_PRINTED]:
+def _deadlock_lines(recording: "Recording") -> Iterator[str]:
+    from switchfl.causes import seal_of
+
+    for deadlock in recording.deadlocks[:_MOST_DEADLOCKS_PRINTED]:
+        tick, trains, queue = deadlock
         waits = (
             f"train {train} waits for {' or '.join(map(str, recording.stuck[train].waits_for)) or 'a way on'}"
             for train in trains
         )
-        lines.append(
-            f"deadlock at tick {tick}: {'; '.join(waits)}" + f" ({len(queue)} more stuck behind)" * bool(queue)
-        )
-    if len(deadlocks) > _MOST_DEADLOCKS_PRINTED:
-        lines.append(f"the page lists all {len(deadlocks)} deadlocks")
-    return lines
+        yield f"deadlock at tick {tick}: {'; '.join(waits)}" + f" ({len(queue)} more stuck behind)" * bool(queue)
+        seal = seal_of(recording, deadlock)
+        yield f"  sealed at tick {seal.tick}: {seal.explanation}"
+    if len(recording.deadlocks) > _MOST_DEADLOCKS_PRINTED:
+        yield f"the page lists all {len(recording.deadlocks)} deadlocks"
+
+
+def _loss_lines(recording: "Recording") -> Iterator[str]:
+    """The other lost trains by fate and cause, with the one of each group that lost most time."""
+    from switchfl.causes import Fate, find_waits, grouped, lost_trains
+
+    for group in grouped(lost_trains(recording, find_waits(recording))):
+        worst = max(group, key=lambda lost: lost.ticks)
+        if worst.fate != Fate.DEADLOCKED:
+            more = f" ({len(group) - 1} more like it)" * (len(group) > 1)
+            yield f"{worst.fate}: train {worst.train}, {worst.explanation(recording.ticks)}{more}"
 
 
 def _worst_off(recording: "Recording") -> int:
-    """The train that closed the first deadlock, or else one that ran but did not arrive, or else the latest."""
+    """The train that sealed the first deadlock, or else one that ran but did not arrive, or else the latest."""
+    from switchfl.causes import seal_of
     from switchfl.recording import Status
 
     if recording.deadlocks:
-        moved = recording.at(recording.deadlocks[0].tick - 1)["tick"]
-        return max(recording.deadlocks[0].trains, key=moved.__getitem__)
+        return seal_of(recording, recording.deadlocks[0]).train
     last, trains = recording.at(recording.ticks), recording.scenario.trains
     return max(
         range(len(trains)),

@@ -29,8 +29,13 @@ class LostTrain(NamedTuple):
     others: tuple[int, ...] = ()
     since: int | None = None
     ticks: int = 0
+    head: int | None = None  # the first train of its queue, if that is not one of `others`
 
     def explanation(self, last_tick: int) -> str:
+        queue = "" if self.head is None else f", in a queue headed by train {self.head}"
+        return self._own_cause(last_tick) + queue
+
+    def _own_cause(self, last_tick: int) -> str:
         others = " or ".join(f"train {other}" for other in self.others) or "another train"
         phrase = CAUSE_PHRASES[self.cause].format(others)
         if self.since is None:
@@ -45,11 +50,28 @@ def lost_trains(recording: Recording, waits: np.ndarray) -> list[LostTrain]:
     handles = np.arange(1, len(recording.scenario.trains))
     sightings = np.split(recording.sightings, np.searchsorted(recording.sightings["train"], handles))
     own_waits = np.split(waits, np.searchsorted(waits["train"], handles))
-    return [
-        _lost_train(recording, handle, seen, own)
+    lost = {
+        handle: _lost_train(recording, handle, seen, own)
         for handle, (seen, own) in enumerate(zip(sightings, own_waits, strict=True))
         if seen["status"][-1] != Status.ARRIVED
-    ]
+    }
+    behind = recording.at(recording.ticks)["behind"].tolist()
+    ahead = {
+        handle: behind[handle]
+        for handle, each in lost.items()
+        if each.cause == Cause.TRAIN_AHEAD and each.others == (behind[handle],)
+    }
+    return [each._replace(head=_head_of_queue(handle, ahead)) for handle, each in lost.items()]
+
+
+def _head_of_queue(handle: int, ahead: dict[int, int]) -> int | None:
+    passed = set()
+    while handle in ahead:
+        if handle in passed:
+            return None
+        passed.add(handle)
+        handle = ahead[handle]
+    return handle if len(passed) > 1 else None
 
 
 def grouped(lost: list[LostTrain]) -> list[list[LostTrain]]:
@@ -92,7 +114,7 @@ def _longest_wait(handle: int, fate: Fate, waits: np.ndarray) -> LostTrain:
     """The last wait would mislead: a passing train or a breakdown often interrupts a long one."""
     if not len(waits):
         return LostTrain(handle, fate, Cause.HORIZON)
-    cause = Cause(np.bincount(waits["cause"], waits["ticks"]).argmax())
+    cause = Cause(int(np.bincount(waits["cause"], waits["ticks"]).argmax()))
     waits, ticks_behind = waits[waits["cause"] == cause], Counter[tuple[int, ...]]()
     for pair, ticks in zip(waits["others"].tolist(), waits["ticks"].tolist(), strict=True):
         ticks_behind[tuple(pair)] += ticks

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..causes import Cause, Fate, LostTrain, find_waits, grouped, lost_trains, seal_of
+from ..causes.waits import CAUSE_PHRASES
 from ..recording import Recording, Status
 from ..simulation import CLOSURE_REASONS
 from ..utils.files import write_atomically
@@ -22,13 +24,20 @@ def save_page(
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "page"), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": int}  # a train may hold numpy's integers
+    waits = find_waits(recording)
+    lost = lost_trains(recording, waits)
     page = templates.get_template("replay.html").render(
-        title=title, remark=remark, recording=recording, outcome=recording.outcome, data=_page_data(recording)
+        title=title,
+        remark=remark,
+        recording=recording,
+        outcome=recording.outcome,
+        fates={fate: sum(each.fate == fate for each in lost) for fate in Fate},
+        data=_page_data(recording, waits, lost),
     )
     write_atomically(path, page.encode(errors="replace"))
 
 
-def _page_data(recording: Recording) -> dict[str, Any]:
+def _page_data(recording: Recording, waits: np.ndarray, lost: list[LostTrain]) -> dict[str, Any]:
     layout = Layout(recording.scenario)
     nodes = layout.nodes[["row", "column", "heading", "switch", "exits", "ahead"]]
     rail_nodes, rail_exits = layout.rails()
@@ -49,7 +58,12 @@ def _page_data(recording: Recording) -> dict[str, Any]:
             for train in recording.scenario.trains
         ],
         "stuck": {handle: train._asdict() for handle, train in recording.stuck.items()},
-        "deadlocks": [deadlock._asdict() for deadlock in recording.deadlocks],
+        "deadlocks": [each._asdict() | {"seal": seal_of(recording, each)._asdict()} for each in recording.deadlocks],
+        "lost": {each.train: {"fate": each.fate, "cause": each.explanation(recording.ticks)} for each in lost},
+        "lost_groups": [
+            {"title": _group_title(group), "trains": [each.train for each in group]} for group in grouped(lost)
+        ],
+        "causes": [CAUSE_PHRASES.get(cause) for cause in Cause],
         "reasons": {int(closure): reason for closure, reason in CLOSURE_REASONS.items()},
         "statuses": [
             {
@@ -68,8 +82,13 @@ def _page_data(recording: Recording) -> dict[str, Any]:
             "rails": _packed({"node": rail_nodes, "exit": rail_exits}),
             "sightings": _packed(_columns(recording.sightings)),
             "decisions": _packed(_columns(recording.decisions)),
+            "waits": _packed(_columns(waits[["train", "tick", "cause", "others"]])),
         },
     }
+
+
+def _group_title(group: list[LostTrain]) -> str:
+    return f"{len(group)} {group[0].fate}: {CAUSE_PHRASES[group[0].cause].format('trains')}"
 
 
 def _columns(records: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from episodes import passing, played, recorded, standoff
@@ -6,7 +8,7 @@ from railways import E, W, classic, draw, tangle, train
 from switchfl.causes import Cause, Fate, find_waits, lost_trains, seal_of
 from switchfl.engine.state import STOP, TrainAction
 from switchfl.recording import Status, record_episode
-from switchfl.scenario import Stop
+from switchfl.scenario import DepartureDelays, Stop
 from switchfl.simulation import Simulation
 
 
@@ -21,7 +23,7 @@ def test_a_held_train_its_queue_and_the_one_that_cannot_depart():
     assert explained(recording) == {
         0: "stranded: held by the router since tick 4",
         1: "stranded: behind train 0 since tick 4",
-        2: "never departed: behind train 1 since tick 3",
+        2: "never departed: behind train 1 since tick 3, in a queue headed by train 0",
     }
 
 
@@ -59,6 +61,12 @@ def test_time_lost_to_the_timetable_and_to_delays(options, breakdowns, expected)
     assert explained(recorded(scenario)) == {0: expected}
 
 
+def test_departure_delays_are_not_blamed_on_the_router():
+    scenario = draw("╶──────╴", train((0, 1, E), (0, 6), stops=[Stop(((0, 3, E),), 9, 50)]))
+    recording = recorded(dataclasses.replace(scenario, delays=DepartureDelays(5, 70, 80, 0)), "signalled")
+    assert explained(recording) == {0: "stranded: broken down or delayed since tick 6"}
+
+
 def test_a_detour():
     scenario = draw("╶─┭───┮─╴\n  │   │\n  │   │\n  └───┘", train((0, 1, E), (0, 7)), horizon=12)
     assert explained(record_episode(scenario, "automatic", [1])) == {
@@ -81,7 +89,7 @@ def test_a_flatland_policy_has_causes_and_seals_with_no_decisions():
         1: "deadlocked: waiting for train 0 since tick 5",
         2: "stranded: held by the router since tick 4",
         3: "stranded: behind train 2 since tick 4",
-        4: "never departed: behind train 3 since tick 3",
+        4: "never departed: behind train 3 since tick 3, in a queue headed by train 2",
     }
     assert seal_of(recording, recording.deadlocks[0]) == (3, 0, None, "train 0 was sent east at switch_0-2")
 

@@ -21,8 +21,8 @@ async function unpackTable(packed) {
   return table;
 }
 
-const [nodes, rails, sightings, decisions] = await Promise.all(
-  ["nodes", "rails", "sightings", "decisions"].map((name) => unpackTable(data.tables[name])),
+const [nodes, rails, sightings, decisions, waits] = await Promise.all(
+  ["nodes", "rails", "sightings", "decisions", "waits"].map((name) => unpackTable(data.tables[name])),
 );
 
 /** The first row in [low, high) of a sorted column that is above `value`. */

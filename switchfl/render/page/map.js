@@ -4,6 +4,8 @@ const X_STEP = [0, 1, 0, -1];
 const Y_STEP = [-1, 0, 1, 0];
 const MAX_CELL_PIXELS = 120;
 const CHOSEN_COLOUR = "#b0569c";
+const FOLLOWING_REACH = 0.25; // how far from the centre a followed train may get, as a share of the view
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 /** The quadratic curve through a node's cell, as start, control and end point. It matches `layout.py`. */
 function curveOf(node, exit) {
@@ -28,6 +30,15 @@ function placeOf(row, nextRow = row, share = 0) {
   const [x0, y0, x1, y1, x2, y2] = curveOf(sightings.node[row], sightings.exit[row]);
   const [ax, ay, bx, by] = [x0 + (x1 - x0) * t, y0 + (y1 - y0) * t, x1 + (x2 - x1) * t, y1 + (y2 - y1) * t];
   return { x: ax + (bx - ax) * t, y: ay + (by - ay) * t, angle: Math.atan2(by - ay, bx - ax) };
+}
+
+/** Where to look for a train: on the map, or else at its start or target. */
+function focusOf(train, time) {
+  const tick = Math.floor(time);
+  const row = latestRow(sightings, train, tick);
+  if (sightings.node[row] >= 0) return placeOf(row, latestRow(sightings, train, tick + 1), time - tick);
+  const [y, x] = data.trains[train][sightings.status[row] === Status.ARRIVED ? "target" : "start"];
+  return { x: x + 0.5, y: y + 0.5 };
 }
 
 class MapView {
@@ -63,12 +74,31 @@ class MapView {
     [this.x, this.y, this.scale] = [x + width / 2, y + height / 2, this.scaleToFit(width, height)];
   }
 
+  /** The rectangle in view, in the form that `show` takes. */
+  get shown() {
+    return [...this.pointAt(0, 0), this.width / this.scale, this.height / this.scale];
+  }
+
+  show([x, y, width, height]) {
+    this.zoom(Math.min(this.width / width, this.height / height) / this.scale);
+    [this.x, this.y] = [x + width / 2, y + height / 2];
+  }
+
+  /** Pan just enough to keep a place away from the edges. One that is out of sight is brought to the centre. */
+  keepInView(place) {
+    if (this.fitted === data.bounds) return;
+    const [x, y] = this.pixelOf(place);
+    const reach = x < 0 || y < 0 || x > this.width || y > this.height ? 0 : FOLLOWING_REACH;
+    const shift = (pixel, size) => clamp(pixel, size * (0.5 - reach), size * (0.5 + reach)) - pixel;
+    this.pan(shift(x, this.width), shift(y, this.height));
+  }
+
   /** Zoom so that the point under the pixel (px, py) stays there. */
   zoom(factor, px = this.width / 2, py = this.height / 2) {
     const [x, y] = this.pointAt(px, py);
     this.fitted = null;
     const least = this.scaleToFit(...data.bounds.slice(2)) / 2;
-    this.scale = Math.min(Math.max(this.scale * factor, least), MAX_CELL_PIXELS);
+    this.scale = clamp(this.scale * factor, least, MAX_CELL_PIXELS);
     [this.x, this.y] = [x - (px - this.width / 2) / this.scale, y - (py - this.height / 2) / this.scale];
   }
 
@@ -87,7 +117,7 @@ class MapView {
   }
 
   get radius() {
-    return Math.min(Math.max(0.45 * this.scale, 3.5), 15);
+    return clamp(0.45 * this.scale, 3.5, 15);
   }
 
   trainAt(px, py) {
@@ -212,6 +242,10 @@ class MapView {
     pen.stroke();
     pen.fillStyle = data.statuses[status].colour;
     pen.fill();
+    if (train in data.lost) {
+      Object.assign(pen, { strokeStyle: data.colours.ink, lineWidth: clamp(radius / 6, 1, 2.5) });
+      pen.stroke();
+    }
     if (radius < 7) return;
     pen.font = `600 ${Math.round(radius * [1.25, 1.1, 0.85, 0.7, 0.6][String(train).length - 1])}px system-ui, sans-serif`;
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", fillStyle: data.statuses[status].ink });

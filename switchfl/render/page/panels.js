@@ -2,6 +2,7 @@
 
 const SIDES = ["north", "east", "south", "west"];
 const CARDS_AT_ONCE = 20;
+const LOST_TRAINS_UNFOLDED = 6;
 const byId = (id) => document.getElementById(id);
 
 function element(tag, className, ...children) {
@@ -10,7 +11,7 @@ function element(tag, className, ...children) {
   return made;
 }
 
-/** A button that `player.js` answers by going to a train, a tick or a deadlock. */
+/** A button that `controls.js` answers by going to a train, a tick or a deadlock. */
 function link(text, destination) {
   const button = element("button", "link", text);
   Object.assign(button.dataset, destination);
@@ -20,6 +21,21 @@ function link(text, destination) {
 const trainLink = (train) => link(`train ${train}`, { train });
 const joined = (parts, separator) => parts.flatMap((part, index) => (index ? [separator, part] : [part]));
 const cellName = ([row, column]) => `(${row}, ${column})`;
+
+/** A sentence in which each train and tick is a link. A tick's link also chooses `train`. */
+function linked(sentence, train) {
+  return sentence.split(/\b((?:train|tick) \d+)/).map((part, index) => {
+    const [kind, number] = part.split(" ");
+    return index % 2 ? link(part, { train, [kind]: number }) : part;
+  });
+}
+
+/** Replace an element's content only if it changes, so that focus and selected text last. */
+function fill(id, ...children) {
+  const fresh = byId(id).cloneNode();
+  fresh.append(...children);
+  if (!fresh.isEqualNode(byId(id))) byId(id).replaceChildren(...fresh.childNodes);
+}
 
 function swatch(colour, shape = "") {
   const made = element("span", `swatch ${shape}`);
@@ -33,9 +49,11 @@ function waitLine(train) {
   return element("p", "wait", trainLink(train), ...cause);
 }
 
-function deadlockCard({ tick, trains, queue }, number) {
+function deadlockCard({ tick, trains, queue, seal }, number) {
   const heading = element("p", "", element("b", "", link(`Formed at tick ${tick}`, { tick, deadlock: number })));
-  const card = element("div", "card deadlock", heading, ...trains.map(waitLine));
+  const sealed = link(`Sealed at tick ${seal.tick}`, { tick: seal.tick, train: seal.train, deadlock: number });
+  const cause = element("p", "seal", element("b", "", sealed), `: ${seal.explanation}`);
+  const card = element("div", "card deadlock", heading, cause, ...trains.map(waitLine));
   if (queue.length) {
     const lines = queue.map(waitLine);
     lines.forEach((line, index) => line.append(element("span", "faint", `, since tick ${data.stuck[queue[index]].tick}`)));
@@ -46,23 +64,40 @@ function deadlockCard({ tick, trains, queue }, number) {
 
 function showDeadlocks() {
   const cards = data.deadlocks.map(deadlockCard);
-  byId("deadlocks").replaceChildren(...(cards.length ? cards : [element("p", "faint", "None in this episode.")]));
+  fill("deadlocks", ...(cards.length ? cards : [element("p", "faint", "None in this episode.")]));
+}
+
+function showLostTrains() {
+  const groups = data.lost_groups.map(({ title, trains }) => {
+    const lines = trains.map((train) => element("p", "", trainLink(train), ": ", ...linked(data.lost[train].cause, train)));
+    const group = element("details", "", element("summary", "", title), ...lines);
+    return Object.assign(group, { open: Object.keys(data.lost).length <= LOST_TRAINS_UNFOLDED });
+  });
+  fill("lost", ...(groups.length ? groups : [element("p", "faint", "Every train arrives.")]));
+}
+
+/** Why a train stands at this tick, if it does. */
+function presentCause(train, tick) {
+  if (data.stuck[train]?.tick <= tick) return [waitLine(train)];
+  const row = latestRow(waits, train, tick);
+  const others = waits.others.map((column) => column[row]).filter((other) => other >= 0).reverse();
+  const phrase = data.causes[waits.cause[row]]?.replace("{}", others.map((other) => `train ${other}`).join(" or ") || "another train");
+  return phrase ? [element("p", "cause", ...linked(`Now ${phrase} since tick ${waits.tick[row]}`, train))] : [];
 }
 
 function showJourney(train, tick) {
-  if (train < 0) return byId("journey").replaceChildren(element("p", "faint", "Click a train for its route and decisions."));
-  const [journey, last] = [data.trains[train], rowsOf(sightings, train)[1] - 1];
+  if (train < 0) return fill("journey", element("p", "faint", "Click a train for its route and decisions."));
+  const [journey, lost] = [data.trains[train], data.lost[train]];
   const status = data.statuses[sightings.status[latestRow(sightings, train, tick)]];
-  const end = sightings.tick[last];
-  const endings = { [Status.ARRIVED]: "Arrives at ", [Status.DEADLOCKED]: "Deadlocked from " };
-  const ending = endings[sightings.status[last]];
+  const ending = lost ? `Ends ${lost.fate}: ${lost.cause}` : `Arrives at tick ${sightings.tick[rowsOf(sightings, train)[1] - 1]}`;
   const due = journey.arrival < 1e9 ? `, due at tick ${journey.arrival}` : "";
-  byId("journey").replaceChildren(
+  fill(
+    "journey",
     element("p", "", swatch(status.colour), element("b", "", status.name)),
     element("p", "", `${[journey.start, ...journey.stops, journey.target].map(cellName).join(" → ")} at speed ${journey.speed}`),
     element("p", "", `May depart at tick ${journey.departure}${due}`),
-    element("p", "", ...(ending ? [ending, link(`tick ${end}`, { tick: end })] : ["Does not arrive"])),
-    ...(data.stuck[train]?.tick <= tick ? [waitLine(train)] : []),
+    element("p", "ending", ...linked(ending, train)),
+    ...presentCause(train, tick),
   );
 }
 
@@ -84,7 +119,7 @@ function decisionCard(row, tick, ofOneTrain) {
   const from = element("span", "faint", ` from ${SIDES[(nodes.heading[entry] + 2) % 4]}`);
   const who = element("span", "", ...(ofOneTrain ? [] : [trainLink(decisions.train[row]), " "]), where, from);
   const lines = [...reasons.values()].map(({ sides, closure, blocker }) =>
-    element("p", "reason", `${sides.join(", ")}: ${data.reasons[closure]}`, ...(blocker < 0 ? [] : [" (", trainLink(blocker), ")"])),
+    element("p", "reason", `${sides.join(", ")}: ${data.reasons[closure]}`, ...(blocker < 0 ? [] : [" ", element("span", "whole", "(", trainLink(blocker), ")")])),
   );
   const now = ofOneTrain && isTakenAt(row, tick) ? " now" : "";
   return element("div", `card decision${now}`, element("div", "heading", who, when), mask, ...lines);
@@ -105,7 +140,8 @@ function showDecisions(train, tick, pages) {
   const end = Math.min(Math.max(present, 0) + pages * CARDS_AT_ONCE, rows.length);
   const more = (count, word) => (count ? [element("p", "more", link(`${count} ${word}`, { more: "" }))] : []);
   byId("decisions-title").textContent = train < 0 ? `Decisions at tick ${tick}` : `Decisions for train ${train}`;
-  byId("decisions").replaceChildren(
+  fill(
+    "decisions",
     ...more(start, "earlier"),
     ...rows.slice(start, end).map((row) => decisionCard(row, tick, train >= 0)),
     ...more(rows.length - end, "more"),
@@ -115,15 +151,24 @@ function showDecisions(train, tick, pages) {
 
 const counts = statusCounts();
 
-function showLegend(tick) {
+/** What the colours mean, for the page and for a saved picture. */
+function legendAt(tick) {
   const statuses = data.statuses.flatMap(({ name, colour }, status) =>
-    counts[status].some(Boolean) ? [[swatch(colour), element("b", "", counts[status][tick]), ` ${name}`]] : [],
+    counts[status].some(Boolean) ? [{ name, colour, count: counts[status][tick] }] : [],
   );
-  const symbols = [
-    [swatch(data.colours.reserved, "line"), "reserved"],
-    [swatch(data.colours.platform, "square"), "target"],
+  return [
+    ...statuses,
+    ...(data.lost_groups.length ? [{ name: "will not arrive", colour: data.colours.paper, shape: "ring" }] : []),
+    { name: "reserved", colour: data.colours.reserved, shape: "line" },
+    { name: "target", colour: data.colours.platform, shape: "square" },
   ];
-  byId("legend").replaceChildren(...[...statuses, ...symbols].map((parts) => element("span", "", ...parts)));
+}
+
+function showLegend(tick) {
+  const items = legendAt(tick).map(({ name, colour, count, shape }) =>
+    element("span", "", swatch(colour, shape), ...(shape ? [name] : [element("b", "", count), ` ${name}`])),
+  );
+  fill("legend", ...items);
 }
 
 /** The trains by status, stacked over time, with a mark where each deadlock forms. */

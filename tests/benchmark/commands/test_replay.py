@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def test_writes_a_page_a_gif_and_a_diagram(result, tmp_path, monkeypatch, capsys
     assert "1/4 delivered, 3 deadlocked" in output
     assert "deadlock at tick 6: train 0 waits for 1; train 1 waits for 0 (1 more stuck behind)" in output
     written = {path.name.removeprefix("résultat-episode-0"): path for path in (tmp_path / "runs/replays").iterdir()}
-    assert sorted(written) == ["-train-0.png", ".gif", ".html"]
+    assert sorted(written) == ["-train-1.png", ".gif", ".html"]
     assert Image.open(written[".gif"]).width == 200
     assert sorted(result.iterdir()) == before
 
@@ -44,8 +45,18 @@ def test_writes_a_page_a_gif_and_a_diagram(result, tmp_path, monkeypatch, capsys
 def test_an_entry_of_the_leaderboard(tmp_path, capsys):
     entry = Path(__file__).parents[3] / "leaderboard" / "classic" / "v1" / "shortest_path"
     assert main(["replay", str(entry), "episode=7", f"out={tmp_path}", "gif=false", "diagram=false"]) == 0
-    assert "deadlock at tick 56: train 0 waits for 5" in capsys.readouterr().out
+    output = capsys.readouterr().out
+    assert "deadlock at tick 56: train 0 waits for 5" in output
+    assert "sealed at tick 27: train 4 was sent south at switch_21-9, its only open exit" in output
     assert [path.name for path in tmp_path.iterdir()] == ["shortest_path-episode-7.html"]
+
+
+def test_the_other_lost_trains_are_summed_up_by_cause(tmp_path, capsys):
+    entry = Path(__file__).parents[3] / "leaderboard" / "classic" / "v1" / "hold"
+    assert main(["replay", str(entry), f"out={tmp_path}", "gif=false", "diagram=false"]) == 0
+    groups = re.findall(r"^[a-z ]+: train \d, (.*) since .*?(?:\((\d) more like it\))?$", capsys.readouterr().out, re.M)
+    assert sum(1 + int(more or 0) for _, more in groups) == 6
+    assert "held by the router" in [cause for cause, _ in groups]
 
 
 def test_a_failed_episode_is_shown_up_to_the_failure(result, tmp_path, capsys):
