@@ -9,6 +9,7 @@ import jinja2
 
 from ..results.tables import cell, cell_heading, csv_row, formatted, to_csv
 from .boards import read_boards
+from .charts import charts_of
 from .marl_eval import marl_eval
 
 BUILT_BY = "Built by `switchfl leaderboard`"
@@ -17,12 +18,12 @@ BUILT_BY = "Built by `switchfl leaderboard`"
 def build(root: Path) -> dict[str, bytes]:
     """The content of each file, by its name."""
     boards, templates = read_boards(root), _templates()
-    plots = {board.key: templates.get_template("plot.svg.j2").render(board=board) for board in boards}
+    charts, plot = {board.key: charts_of(board, root) for board in boards}, templates.get_template("plot.svg.j2")
     texts = {
         "README.md": templates.get_template("tables.md.j2").render(boards=boards),
-        "index.html": templates.get_template("page.html.j2").render(boards=boards, plots=plots),
+        "index.html": templates.get_template("page.html.j2").render(boards=boards, charts=charts),
         "marl-eval.json": json.dumps(marl_eval(boards), separators=(",", ":")) + "\n",
-        **{f"{key}.svg": plot for key, plot in plots.items()},
+        **{f"{board.key}.svg": plot.render(board=board, charts=charts[board.key]) for board in boards},
     }
     rows = [
         csv_row(row.rank, row.result, row.summary)
@@ -46,7 +47,14 @@ def _templates() -> jinja2.Environment:
     )
     templates.globals.update(cell=cell, cell_heading=cell_heading, formatted=_formatted_or_dash, built_by=BUILT_BY)
     templates.filters.update(markdown=markdown_text, url=lambda link: quote(link, safe=":/?#&=%@+,;~"))
+    templates.filters.update(cpu_minutes=_cpu_minutes)
     return templates
+
+
+def _cpu_minutes(budget: str) -> str:
+    """The figure by which a training cost sorts, where it is worded as SwitchFL's learners word it."""
+    found = re.search(r"(\d[\d,]{0,12}(?:\.\d+)?) CPU minutes", budget)
+    return found[1].replace(",", "") if found else ""
 
 
 def _formatted_or_dash(name: str, value: float | None) -> str:
