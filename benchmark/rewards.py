@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from switchfl.dispatch import DispatchObserver, trains_held_up
+from switchfl.dispatch import ClearanceObserver, DispatchObserver, Trap, of_exit_taken, trains_held_up
 from switchfl.engine.state import STOP
 from switchfl.observer import CompiledObserver
 from switchfl.rewards import DEFAULT_STOP_PENALTY, counts_arrivals, ending_reward
@@ -22,6 +22,11 @@ RewardFunction = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
 """Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario."""
 _HALF_STANDING_TOLL = 80  # ticks
 _LONGEST_CHARGED = 30  # ticks; how things stood at a choice says little about any later ones
+_OBSERVERS_NEEDED = {
+    "blocking_toll": ("dispatch", DispatchObserver),
+    "trap_penalty": ("clearance", ClearanceObserver),
+    "detour_penalty": ("clearance", ClearanceObserver),
+}
 
 
 class Rewards(Document):
@@ -33,6 +38,8 @@ class Rewards(Document):
     - The tolls are the price of a whole horizon: `toll` on the map, `deadlock_toll` deadlocked there, `lateness_toll`
       late on arrival, and `blocking_toll` for each train that waits for this one. A STOP on the map pays a share of
       `standing_toll`, which grows with the time that the train has stood.
+    - An exit pays `trap_penalty` if it traps a train that was not trapped, and `detour_penalty` if it leaves no way out
+      without a long detour. Both are features of the clearance observer.
     - A train's last choice gets `arrival_bonus` if the train arrives. If not it pays `truncation_penalty`, also
       `stranded_penalty` if the train is left on the map, and also `deadlock_penalty` if it is deadlocked there.
     """
@@ -46,6 +53,8 @@ class Rewards(Document):
     deadlock_toll: float = 0.0
     lateness_toll: float = 0.0
     blocking_toll: float = 0.0
+    trap_penalty: float = 0.0
+    detour_penalty: float = 0.0
     arrival_bonus: float = 0.0
     truncation_penalty: float = 0.0
     stranded_penalty: float = 0.0
@@ -67,6 +76,9 @@ class Rewards(Document):
         tolls += rates * np.minimum(closed.tau, _LONGEST_CHARGED)
         ending = ending_reward(closed, self.arrival_bonus, self.truncation_penalty, self.deadlock_penalty)
         ending -= self.stranded_penalty * closed.stranded
+        if self.trap_penalty or self.detour_penalty:
+            ending -= self.trap_penalty * of_exit_taken(Trap.SPRINGS_TRAP, closed.obs, closed.action)
+            ending -= self.detour_penalty * of_exit_taken(Trap.NEEDS_DETOUR, closed.obs, closed.action)
         return (mixed / horizons if self.per_horizon else mixed) - tolls / horizons + ending
 
     @property
@@ -75,10 +87,11 @@ class Rewards(Document):
         return self.kind == "arrival" or bool(self.truncation_penalty or self.stranded_penalty)
 
     def check_observer(self, observer: CompiledObserver) -> None:
-        if self.blocking_toll and not isinstance(observer, DispatchObserver):
-            raise UserError(
-                f"blocking_toll needs the dispatch observer, not {type(observer).__name__}; choose that, or set it to 0"
-            )
+        for term, (name, kind) in _OBSERVERS_NEEDED.items():
+            if getattr(self, term) and not isinstance(observer, kind):
+                raise UserError(
+                    f"{term} needs the {name} observer, not {type(observer).__name__}; choose that, or set it to 0"
+                )
 
 
 def learning_rewards(**settings: Any) -> Rewards:

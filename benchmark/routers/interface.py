@@ -46,6 +46,7 @@ OBSERVERS = {
     "distance": "switchfl.observer:DistanceObserver",
     "lookahead": "switchfl.lookahead:LookaheadObserver",
     "dispatch": "switchfl.dispatch:DispatchObserver",
+    "clearance": "switchfl.dispatch:ClearanceObserver",
     "located_lookahead": "switchfl.lookahead.located:LocatedLookaheadObserver",
 }
 

@@ -1,10 +1,12 @@
 # @package _global_
 defaults:
   - mappo
+  - override /rewards@learner.rewards: clearing
   - _self_
 
 learner:
   name: dispatcher
+  observer: clearance
   network:
     cells: [128, 64]
   trains: 3000

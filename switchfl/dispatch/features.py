@@ -51,4 +51,14 @@ class Outlook(IntEnum):
     SLOWED_LATER = 25
 
 
-SITUATION, OUTLOOK = len(Situation), len(Outlook)
+class Trap(IntEnum):
+    """What `ClearanceObserver` adds about one exit. All are 0 for a closed one."""
+
+    TANGLE = 0
+    NEEDS_DETOUR = 1
+    TRAPPED = 2
+    SEALED = 3
+    SPRINGS_TRAP = 4
+
+
+SITUATION, OUTLOOK, TRAP = len(Situation), len(Outlook), len(Trap)

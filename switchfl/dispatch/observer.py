@@ -25,7 +25,7 @@ _LEGS_TO_MERGE = 3  # by then, a train has usually left its platform for the thr
 _look_ahead = LookaheadObserver.function
 
 
-class _Memory(Bundle):
+class DispatchMemory(Bundle):
     intents: Intents
     waits: Waits
     search: Search
@@ -35,7 +35,7 @@ class _Memory(Bundle):
 
 
 @kernel
-def _observe(world: World, out: np.ndarray, memory: _Memory) -> int:
+def _observe(world: World, out: np.ndarray, memory: DispatchMemory) -> int:
     _look_ahead(world, out, memory.intents)  # which also clears the rest
     if world.closures[0] == Closure.OPEN or world.closures[1] == Closure.OPEN:
         _describe(world, memory, on_stack(_LEGS), out)
@@ -43,7 +43,7 @@ def _observe(world: World, out: np.ndarray, memory: _Memory) -> int:
 
 
 @inlined
-def _describe(world: World, memory: _Memory, legs: np.ndarray, out: np.ndarray) -> None:
+def _describe(world: World, memory: DispatchMemory, legs: np.ndarray, out: np.ndarray) -> None:
     if memory.tick != world.tick or memory.episode != world.episode:
         update_waits(world, memory.intents, memory.waits)
         update_demand(world, memory.demand, memory.episode != world.episode)
@@ -73,7 +73,7 @@ def _compare_ways(first: np.ndarray, second: np.ndarray, way: int) -> None:
 
 
 @inlined
-def _describe_situation(world: World, memory: _Memory, out: np.ndarray) -> None:
+def _describe_situation(world: World, memory: DispatchMemory, out: np.ndarray) -> None:
     train, wait, demand = world.trains[world.train], memory.waits.trains[world.train], memory.demand
     horizon, pace = world.timetable.horizon, world.timetable.lanes.paces[world.train]
     running, left = moves_left(world, train, position(train)) * pace, horizon - world.tick
@@ -93,7 +93,7 @@ def _describe_situation(world: World, memory: _Memory, out: np.ndarray) -> None:
 
 
 @inlined
-def _describe_exit(world: World, memory: _Memory, exit: int, cost: float, legs: np.ndarray, out: np.ndarray) -> None:
+def _describe_exit(world: World, memory: DispatchMemory, exit: int, cost: float, legs: np.ndarray, out: np.ndarray) -> None:
     train, lanes, intents, waits = world.trains[world.train], world.timetable.lanes, memory.intents, memory.waits
     out[Outlook.EXISTS], out[Outlook.COST] = 1, squash(cost, 60)
     count = trace_route(world, intents, exit, legs)
@@ -133,8 +133,8 @@ class DispatchObserver(LookaheadObserver):
     )
     function = staticmethod(_observe)  # type: ignore[assignment]  # it has a memory of its own
 
-    def memory(self, world: World) -> _Memory:  # type: ignore[override]
-        return _Memory(
+    def memory(self, world: World) -> DispatchMemory:  # type: ignore[override]
+        return DispatchMemory(
             intents=empty_intents(world),
             waits=empty_waits(world),
             search=empty_search(world),
