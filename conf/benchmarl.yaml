@@ -68,7 +68,7 @@ hydra:
         layout=LAYOUT           per_train or per_switch; the semi_mdp algorithms have batched
         suite=SUITE             classic, networks, flatland3, or your own YAML file
         tasks=[A,B]             only these tasks
-        observer=OBSERVER       lookahead, dispatch, standard, distance, located_lookahead or FILE.py:NAME
+        observer=OBSERVER       lookahead, dispatch, clearance, standard, distance, located_lookahead or FILE.py:NAME
         rewards=REWARDS         ${choices:rewards} or FILE.py:NAME
         hold=[16,3]             ticks that a STOP lasts, before departure and on the map
         neighbours=4            how many a slot sees in graph and set models

@@ -93,7 +93,9 @@ def _describe_situation(world: World, memory: DispatchMemory, out: np.ndarray) -
 
 
 @inlined
-def _describe_exit(world: World, memory: DispatchMemory, exit: int, cost: float, legs: np.ndarray, out: np.ndarray) -> None:
+def _describe_exit(
+    world: World, memory: DispatchMemory, exit: int, cost: float, legs: np.ndarray, out: np.ndarray
+) -> None:
     train, lanes, intents, waits = world.trains[world.train], world.timetable.lanes, memory.intents, memory.waits
     out[Outlook.EXISTS], out[Outlook.COST] = 1, squash(cost, 60)
     count = trace_route(world, intents, exit, legs)

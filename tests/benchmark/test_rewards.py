@@ -4,7 +4,7 @@ from railways import classic
 
 from switchfl import ASyncSwitchEnv, VectorSwitchEnv
 from switchfl.core import SwitchCore
-from switchfl.dispatch import DispatchObserver
+from switchfl.dispatch import ClearanceObserver, DispatchObserver
 from switchfl.rewards import arrival_bonus, truncation_penalty
 from switchfl.vector_info import Transitions
 from switchfl.vector_kernels import REPORT
@@ -22,11 +22,14 @@ ROWS = [
 
 
 def transitions():
-    reports, seen = np.zeros(len(ROWS), REPORT), np.zeros((len(ROWS), DispatchObserver.size), np.float32)
+    reports, seen = np.zeros(len(ROWS), REPORT), np.zeros((len(ROWS), ClearanceObserver.size), np.float32)
     for report, row in zip(reports, ROWS, strict=True):
         for name, value in row.items():
             report[name] = value
     seen[1, DispatchObserver.features.index("holds_up")] = 3 / (3 + 4)
+    seen[:, ClearanceObserver.features.index("exit1_springs_trap")] = 1  # no row takes that exit
+    seen[:2, ClearanceObserver.features.index("exit0_springs_trap")] = 1
+    seen[2:4, ClearanceObserver.features.index("exit0_needs_detour")] = 1
     return Transitions(reports, seen, seen, seen)
 
 
@@ -38,6 +41,8 @@ def transitions():
         ("deadlock_toll", [0, 0, 0, 0, 0, 0, -0.5]),
         ("lateness_toll", [0, 0, 0, -0.2, 0, 0, 0]),
         ("blocking_toll", [0, -0.3, 0, 0, 0, 0, 0]),
+        ("trap_penalty", [0, -1, 0, 0, 0, 0, 0]),
+        ("detour_penalty", [0, 0, 0, -1, 0, 0, 0]),
         ("arrival_bonus", [0, 0, 0, 1, 0, 0, 0]),
         ("truncation_penalty", [0, 0, 0, 0, -1, -1, -1]),
         ("stranded_penalty", [0, 0, 0, 0, 0, -1, -1]),

@@ -5,7 +5,7 @@ import pytest
 from railways import E, W, busy, draw, tangle, train
 
 from switchfl import ASyncSwitchEnv, VectorSwitchEnv
-from switchfl.dispatch import DispatchObserver, trains_held_up
+from switchfl.dispatch import ClearanceObserver, DispatchObserver, trains_held_up
 from switchfl.engine.state import STOP
 from switchfl.lookahead import LookaheadObserver
 from switchfl.simulation import Simulation
@@ -47,8 +47,8 @@ def last_seen(scenario, held_at, handle):
 
 @pytest.mark.parametrize(
     ("observer", "pinned"),
-    [(LookaheadObserver(), "77f3a56b5d6b2780"), (DispatchObserver(), "6fc5f0037988b03b")],
-    ids=["lookahead", "dispatch"],
+    [(LookaheadObserver(), "77f3a56b5d6b2780"), (DispatchObserver(), "6fc5f0037988b03b"), (ClearanceObserver(), "67a9a8313bad1d08")],
+    ids=["lookahead", "dispatch", "clearance"],
 )
 def test_the_vectors_are_pinned(observer, pinned):
     """Stored checkpoints depend on every value, so other features need another observer."""
