@@ -12,6 +12,7 @@ from hydra.errors import HydraException
 
 from .cli import UserError
 from .documents import user_path
+from .routers.configs import with_target_beside
 from .yaml_files import read_yaml
 
 OWN = "own-"
@@ -96,7 +97,7 @@ def _own_config(group: str, source: str, keys: list[str]) -> tuple[str, dict[str
         node = read_yaml(path)
         if group == "rewards" and "_target_" not in node:
             return path.stem, node
-        return path.stem, node | {"_target_": _beside(path, str(node.get("_target_", "")))}
+        return path.stem, with_target_beside(path, node)
     return path.name.replace(".py:", "."), {"_target_": source}
 
 
@@ -112,10 +113,3 @@ def _suite_config(path: Path, keys: list[str]) -> dict[str, Any]:
             opened = [field for field in common if any(key.startswith(f"suite.tasks.{name}.{field}.") for key in keys)]
             config["tasks"][name] = {field: common[field] for field in opened} | (task or {})
     return config
-
-
-def _beside(config: Path, target: str) -> str:
-    """A target whose module lies beside its config file is found there, from any working folder."""
-    module, _, name = target.replace(".py:", ".").rpartition(".")
-    file = config.parent / f"{module}.py"
-    return f"{file}:{name}" if file.is_file() else target

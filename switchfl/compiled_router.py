@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from .compiled import JIT_ENABLED, Bundle, Hook, call, is_jitted, is_shipped, kernel, table, zeros
+from .compiled import JIT_ENABLED, Bundle, Hook, call, inlined, is_jitted, is_shipped, kernel, table, zeros
 from .engine.dice import roll
 from .engine.episode import act, start
 from .engine.state import Episode, Setup, World
@@ -74,14 +74,25 @@ class Seat(Bundle):
 def play_episode(episode: Episode, setup: Setup, seat: Seat, seed: int) -> bool:
     """Play one episode. False means that it stands at a decision where `seat.last_action` is masked."""
     start(episode, setup, seed)
-    if seat.uses_np_random:
-        np.random.seed(roll(episode.world.dice, 2**31))  # noqa: NPY002  # numba's own, and one for each thread
+    seed_np_random(episode, seat)
     while not episode.over:
-        seat.mask[0], seat.mask[1], seat.mask[2] = episode.mask[0], episode.mask[1], True
-        if seat.sees_world:
-            seat.last_action = call(seat.router, episode.world, seat.mask)
-        else:
-            seat.last_action = call(seat.router, episode.observation, seat.mask)
-        if not act(episode, seat.last_action):
+        if not act(episode, ask(episode, seat)):
             return False
     return True
+
+
+@kernel
+def seed_np_random(episode: Episode, seat: Seat) -> None:
+    if seat.uses_np_random:
+        np.random.seed(roll(episode.world.dice, 2**31))  # noqa: NPY002  # numba's own, and one for each thread
+
+
+@inlined
+def ask(episode: Episode, seat: Seat) -> int:
+    """The router's action for the pending decision."""
+    seat.mask[0], seat.mask[1], seat.mask[2] = episode.mask[0], episode.mask[1], True
+    if seat.sees_world:
+        seat.last_action = call(seat.router, episode.world, seat.mask)
+    else:
+        seat.last_action = call(seat.router, episode.observation, seat.mask)
+    return seat.last_action

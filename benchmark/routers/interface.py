@@ -33,6 +33,8 @@ import numpy as np
 
 from switchfl.network import RailNetwork
 from switchfl.observer import CompiledObserver, Observer
+from switchfl.simulation import Simulation
+from switchfl.slots.layouts import LAYOUTS, Slots
 
 from ..cli import UserError
 from ..documents import no_such
@@ -72,6 +74,15 @@ def takes_batches(router: Any) -> bool:
 
 def sees_graph(router: Any) -> bool:
     return hasattr(router, "all_slots") and bool(getattr(router, "neighbours", 0))
+
+
+def slots_for(router: Any, simulations: list[Simulation]) -> Slots:
+    """The worlds in the layout that a router with `all_slots` asks for."""
+    name = getattr(router, "layout", "per_train")
+    if name not in LAYOUTS:
+        raise no_such("layout", name, LAYOUTS)
+    count = max(1, *(LAYOUTS[name].needed(simulation.scenario) for simulation in simulations))
+    return LAYOUTS[name](simulations, count, getattr(router, "neighbours", 0))
 
 
 def observer_of(router: Any) -> CompiledObserver | None:

@@ -16,14 +16,13 @@ from switchfl.compiled_router import CompiledRouter, play_episode
 from switchfl.observer import CompiledObserver
 from switchfl.replay import BadLog, replay
 from switchfl.simulation import Simulation
-from switchfl.slots import LAYOUTS
 
 from ..cli import UserError
-from ..documents import no_such, one_line
+from ..documents import one_line
 from ..own_code import is_own
 from ..results.folder import action_log
 from ..results.schema import EpisodeRecord
-from ..routers.interface import Briefing, sees_graph, takes_batches, track_and_observer
+from ..routers.interface import Briefing, sees_graph, slots_for, takes_batches, track_and_observer
 from ..routers.loading import LoadedRouter
 from ..suites.frozen import EpisodeKey
 from .randomness import router_seed, seed_process, shared_rng_state, takes_rngs
@@ -147,12 +146,7 @@ def _drive_batch(router: Any, simulations: list[Simulation], briefings: list[Bri
 
 def _drive_slots(router: Any, simulations: list[Simulation], briefings: list[Briefing]) -> None:
     """A finished world keeps its row, so that a recurrent policy can keep its state by row."""
-    name = getattr(router, "layout", "per_train")
-    if name not in LAYOUTS:
-        raise no_such("layout", name, LAYOUTS)
-    layout, state = LAYOUTS[name], shared_rng_state(router, briefings)
-    count = max(1, *(layout.needed(simulation.scenario) for simulation in simulations))
-    slots = layout(simulations, count, getattr(router, "neighbours", 0))
+    slots, state = slots_for(router, simulations), shared_rng_state(router, briefings)
     extras = {"rngs": [briefing.rng for briefing in briefings]} if takes_rngs(router) else {}
     for world, briefing in enumerate(briefings):
         slots.restart(world, seed=briefing.seed)

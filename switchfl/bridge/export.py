@@ -34,6 +34,9 @@ def to_rail_env(scenario: Scenario, effects: flatland.EffectsGenerator | None = 
             random_seed=0,
         )
         env.reset()
+    if effects is None:
+        # Nothing in the env draws from it. It is saved with the env, and tells a policy which episode this is.
+        env.random_seed = int(scenario.content_hash, 16)
     return env
 
 

@@ -25,7 +25,7 @@ def load(episode: Episode, setup: Setup, seed: int) -> None:
     world.train = world.switch = world.entry = -1
     episode.over = episode.next_event = episode.cursor = episode.request_count = episode.closed_count = 0
     episode.sleepers_at_signals = episode.sleepers_delay = episode.deadlocked_sleepers = 0
-    episode.decisions = episode.choices = episode.unforced_stops = 0
+    episode.decisions = episode.choices = episode.unforced_stops = episode.quiet_until = 0
     trains = world.trains
     for handle in range(world.train_count):
         trains[handle] = setup.trains[handle]
@@ -82,15 +82,22 @@ def _count_choice(episode: Episode, action: int) -> None:
 
 @kernel
 def _advance(episode: Episode) -> None:
-    world = episode.world
-    while not find_decision(episode):
+    while not next_decision(episode):
         finish_tick(episode)
         if episode.over:
             return
+
+
+@inlined
+def next_decision(episode: Episode) -> bool:
+    """Like `find_decision`, and the decision is then booked and observed."""
+    if not find_decision(episode):
+        return False
     if keeps_transitions(episode):
         turn_transition(episode)
     if episode.observer.code_address:
-        call(episode.observer, world, episode.observation)
+        call(episode.observer, episode.world, episode.observation)
+    return True
 
 
 @inlined

@@ -59,18 +59,18 @@ def _is_surely_blocked(world: World, handle: int) -> bool:
 
 
 @kernel
-def note_running_trains(world: World) -> None:
-    """Before a tick. STOP is invalid where a switch has no straight way on, so a halt there is always forced."""
+def count_forced_halts(world: World) -> None:
+    """Before the trains move: count the last tick's forced halts, and note who must run on this one."""
     for index in range(world.awake_count):
         train = world.trains[world.awake[index]]
+        train.forced_halts += was_just_halted(train)
+        # STOP is invalid where a switch has no way straight on, so any halt there is a forced one.
         train.must_run = train.state == TrainState.MOVING and (
             train.action != TrainAction.STOP or world.track.nodes[train.node].exit_taken[train.action] < 0
         )
 
 
-@kernel
-def count_forced_halts(world: World) -> None:
-    """After the tick."""
-    for index in range(world.awake_count):
-        train = world.trains[world.awake[index]]
-        train.forced_halts += train.must_run and train.state == TrainState.STOPPED
+@inlined
+def was_just_halted(train: np.record) -> bool:
+    """Whether the last tick forced it to halt, which `forced_halts` does not count yet."""
+    return train.must_run and train.state == TrainState.STOPPED

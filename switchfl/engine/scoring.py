@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..compiled import kernel
+from .halts import was_just_halted
 from .state import UNREACHABLE, Episode, TrainState
 from .stops import stop_penalties
 from .timing import position, running_time, total_delay
@@ -21,8 +22,9 @@ def _flatland_reward(episode: Episode, train: np.record) -> float:
             reward = -score.cancellation_factor * (still_needed + score.cancellation_time_buffer)
         else:
             reward = min(train.latest_arrival - world.tick - still_needed, -score.target_not_reached_minimum_penalty)
-    if train.forced_halts:
-        reward -= score.collision_factor * train.forced_halts * (train.speed / train.cell_length)
+    halts = train.forced_halts + was_just_halted(train)
+    if halts:
+        reward -= score.collision_factor * halts * (train.speed / train.cell_length)
     return reward - stop_penalties(episode, train)
 
 

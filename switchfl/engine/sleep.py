@@ -73,7 +73,8 @@ def rest_stuck_trains(episode: Episode) -> None:
 @inlined
 def _is_at_rest(episode: Episode, train: np.record) -> bool:
     world = episode.world
-    if episode.setup.delays.odds and train.node >= 0 and on_waypoint(world, train):
+    # Only awake trains have their halts counted, and meet departure delays.
+    if train.must_run or (episode.setup.delays.odds and train.node >= 0 and on_waypoint(world, train)):
         return False
     stopped = train.state == TrainState.STOPPED and at_cell_end(train) and train.dwell_until < world.tick
     # `count_sleeper` needs a delay that grows on every tick, which a wait at a later stop can put off.

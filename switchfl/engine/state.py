@@ -124,7 +124,7 @@ TRAIN = padded(
         held_until=_index,  # before this tick, the engine repeats the router's STOP
         first_platform=_index,
         end_platform=_index,
-        forced_halts=_index,  # counted only under a score that charges for them
+        forced_halts=_index,  # before the last tick; counted only under a score that charges for them
         target_row=np.int16,
         target_column=np.int16,
         state=np.int8,
@@ -135,7 +135,7 @@ TRAIN = padded(
         granted=np.bool_,  # it is let into `next_node` on the next tick
         on_target=np.bool_,
         must_stop=np.bool_,  # at a platform, and Flatland has not yet seen it STOPPED there
-        must_run=np.bool_,  # a halt on this tick would be a forced one
+        must_run=np.bool_,  # if it halted on the last tick, it was forced to
         stuck=np.bool_,  # found by deadlock detection to be unable ever to move on
         asleep=np.bool_,  # no tick can change it until its next event
         at_signal=np.bool_,  # asleep, and owed a decision on every tick
@@ -351,6 +351,7 @@ class Episode(Bundle):
     deadlocked_sleepers: int
     sleepers_at_signals: int
     next_event: int
+    quiet_until: int  # up to this tick no event is due, no delay can strike, and no halt is counted
     listed: Annotated[np.ndarray, table(_index)]  # scratch: the handles that one stage of a tick picks out
     platforms: Annotated[np.ndarray, table(PLATFORM)]
     action_log: Annotated[np.ndarray, table(np.int8, 2)]  # ticks x trains; empty if not kept

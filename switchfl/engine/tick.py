@@ -2,7 +2,7 @@
 
 from ..compiled import inlined, kernel
 from .disruptions import strike_delays
-from .halts import count_forced_halts, note_running_trains
+from .halts import count_forced_halts
 from .ledger import end_transition, keeps_transitions, sleepers_delay
 from .motion import claim, resolve_conflicts
 from .signalling import deciding_entry, drive, release_line, settle_grant
@@ -16,20 +16,29 @@ from .trains import arrive, move, wish
 @kernel
 def step_trains(episode: Episode) -> None:
     """Advance the clock, move the trains by their `action`, and list the requests for the next tick."""
-    world, charges_halts = episode.world, episode.setup.charges_halts
+    world = episode.world
     world.tick += 1
-    if episode.setup.delays.odds:
-        strike_delays(episode)
-    apply_events(episode)
-    if charges_halts:
-        note_running_trains(world)
+    if world.tick > episode.quiet_until:
+        _prepare_tick(episode)
     resolve_conflicts(world.trains, world.resources, episode.listed, _make_claims(episode))
     arrivals = _move_trains(episode)
-    if charges_halts:
-        count_forced_halts(world)
     if keeps_transitions(episode):
         for index in range(arrivals):
             end_transition(episode, episode.listed[index])
+
+
+@inlined
+def _prepare_tick(episode: Episode) -> None:
+    """All that most ticks of most scenarios can do without, behind a single test."""
+    setup = episode.setup
+    if setup.charges_halts:
+        count_forced_halts(episode.world)
+    if setup.delays.odds:
+        strike_delays(episode)
+    apply_events(episode)
+    if not (setup.charges_halts or setup.delays.odds):
+        more = episode.next_event < len(setup.events)
+        episode.quiet_until = setup.events[episode.next_event].tick - 1 if more else episode.world.timetable.horizon
 
 
 @inlined

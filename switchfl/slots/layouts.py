@@ -18,7 +18,7 @@ from ..vector_info import ONLY_STOP, Transitions
 from ..vector_kernels import REPORT
 from ..world_state import SUMMARY, summarise
 from . import graphs, per_switch, per_train
-from .board import Board, Turn
+from .board import Board, Turn, clear
 
 SlotRewards = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
 """Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario.
@@ -111,6 +111,17 @@ class Slots(ABC):
 
     def step(self, actions: Any, only: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Step the worlds that are not over, or `only` some. Returns each slot's reward, and each world's in all."""
+        actions = self._checked(actions)
+        stepped = ~self.over if only is None else ~self.over & only
+        reports = np.zeros(self._trains.sum(), REPORT)
+        if self.rewards:
+            self._note_seen(stepped)
+        penalty = float(getattr(self.rewards, "stop_penalty", 0))
+        count = self._kernels.step(self._episodes, self._board, actions, stepped, penalty, reports)
+        self.over[:] = [simulation.episode.over for simulation in self.simulations]
+        return self._pay(reports[:count])
+
+    def _checked(self, actions: Any) -> np.ndarray:
         actions = np.asarray(actions)
         if actions.shape != self.shape or actions.dtype.kind not in "iu":
             raise ValueError(f"expected {self.shape} whole-number actions, not {actions.shape} of {actions.dtype}")
@@ -118,16 +129,16 @@ class Slots(ABC):
             raise ValueError(
                 f"an action is 0 or 1 for an exit, or 2 for STOP, not {actions[actions // ACTIONS != 0][0]}"
             )
-        stepped = ~self.over if only is None else ~self.over & only
-        reports = np.zeros(self._trains.sum(), REPORT)
-        if self.rewards:
-            self._note_seen(stepped)
-        penalty = float(getattr(self.rewards, "stop_penalty", 0))
-        count = self._kernels.step(
-            self._episodes, self._board, actions.astype(np.int64, "C"), stepped, penalty, reports
-        )
-        self.over[:] = [simulation.episode.over for simulation in self.simulations]
-        return self._pay(reports[:count])
+        return actions.astype(np.int64, "C")
+
+    def clear(self) -> None:
+        """In place of `restart`, for a single world at tick 0 whose ticks the caller runs."""
+        clear(self._board, 0, self.needed(self.simulations[0].scenario))
+        self._last_actions = np.full(self.shape, STOP, np.int64)
+
+    @abstractmethod
+    def decide_tick(self, choose: Callable[[], Any]) -> None:
+        """After `clear`: make the present tick's choices by `choose()`, which gives actions as `step` takes them."""
 
     def _pay(self, reports: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         worlds, paid = reports["world"], np.zeros(len(reports))
@@ -175,6 +186,11 @@ class TrainSlots(Slots):
     def needed(scenario: Scenario) -> int:
         return len(scenario.trains)
 
+    def decide_tick(self, choose: Callable[[], Any]) -> None:
+        if per_train.offer(self._episodes, self._board, 0):
+            self._last_actions = self._checked(choose())
+        per_train.take(self._episodes, self._board, 0, self._last_actions[0])
+
     def _note_seen(self, stepped: np.ndarray) -> None:
         trains = min(self._seen.shape[1], self.shape[1])
         self._seen[:, :trains] = self._board.observations[:, :trains, : self._size]
@@ -199,6 +215,10 @@ class SwitchSlots(Slots):
     @staticmethod
     def needed(scenario: Scenario) -> int:
         return len(scenario.network.switches)
+
+    def decide_tick(self, choose: Callable[[], Any]) -> None:
+        while per_switch.offer(self._episodes, self._board, 0):
+            per_switch.take(self._episodes, self._board, 0, self._checked(choose())[0])
 
     def _note_seen(self, stepped: np.ndarray) -> None:
         for world in np.flatnonzero(stepped).tolist():

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..compiled import Shelf, inlined, kernel
-from ..engine.episode import act
+from ..engine.episode import act, answer, next_decision
 from ..engine.state import STOP, Episode, World
 from ..observer import MOST_PORTS, port_is_free
 from .board import TURN_FEATURES, Board, clear, report, show_choice, show_turn
@@ -41,14 +41,32 @@ def step(
     for number in range(len(episodes)):
         if stepped[number]:
             episode = episodes[number]
-            switch = episode.world.switch
-            wanted = actions[number, switch]
-            board.chose[number, switch] = action = wanted if episode.mask[wanted] else STOP
-            board.masks[number, switch, 0] = board.masks[number, switch, 1] = False
-            act(episode, action)
+            act(episode, _note_action(episode, board, number, actions[number]))
             _show(episode, board, number)
             row = report(episode, board, number, stop_penalty, reports, row)
     return row
+
+
+@kernel
+def offer(episodes: Shelf[Episode], board: Board, number: int) -> bool:
+    """Show the present tick's next choice, if it has one more. This and `take` run no tick."""
+    offered = next_decision(episodes[number])
+    if offered:
+        _show(episodes[number], board, number)
+    return offered
+
+
+@kernel
+def take(episodes: Shelf[Episode], board: Board, number: int, actions: np.ndarray) -> None:
+    answer(episodes[number], _note_action(episodes[number], board, number, actions))
+
+
+@inlined
+def _note_action(episode: Episode, board: Board, number: int, actions: np.ndarray) -> int:
+    switch = episode.world.switch
+    board.chose[number, switch] = action = actions[switch] if episode.mask[actions[switch]] else STOP
+    board.masks[number, switch, 0] = board.masks[number, switch, 1] = False
+    return action
 
 
 @kernel

@@ -60,6 +60,25 @@ def _play(episode: Episode, board: Board, number: int, actions: np.ndarray) -> N
         finish_tick(episode)
         if _offer_exits(episode, board, number) or episode.over:
             break
+    _show(episode, board, number)
+
+
+@kernel
+def offer(episodes: Shelf[Episode], board: Board, number: int) -> bool:
+    """Show the present tick's choices, if it has any. This and `take` run no tick."""
+    offered = _offer_exits(episodes[number], board, number)
+    if offered:
+        _show(episodes[number], board, number)
+    return offered
+
+
+@kernel
+def take(episodes: Shelf[Episode], board: Board, number: int, actions: np.ndarray) -> None:
+    _answer_all(episodes[number], board, number, actions)
+
+
+@inlined
+def _show(episode: Episode, board: Board, number: int) -> None:
     _observe_choices(episode, board, number)
     for handle in range(episode.world.train_count):
         if not board.finished[number, handle]:

@@ -11,7 +11,12 @@ from switchfl.bridge.kept_map import KeptMap
 from switchfl.cells import COLUMN_STEP, DIAMOND, ROW_STEP, STANDARD_CELLS, cell_code, cell_links, turn_around
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026, Breakdown, DepartureDelays, Scenario, Score, Stop, Train
 from switchfl.utils.build_env import build_rail_env
-from switchfl.utils.flatland_compat import MalfunctionParameters, ParamMalfunctionGen
+from switchfl.utils.flatland_compat import (
+    MalfunctionParameters,
+    MultiEffectsGeneratorWrapped,
+    ParamMalfunctionGen,
+    StopDelays,
+)
 
 N, E, S, W = range(4)
 
@@ -67,6 +72,12 @@ def busy_rail_env(map_seed=0, trains=12, **options):
         "malfunction_generator": breakdown_generator(),
     }
     return build_rail_env(32, 32, 4, trains, seed=map_seed, **{**defaults, **options})
+
+
+def with_stock_delays(env, rate=0.1):
+    """The env with Flatland's own departure delays, in the place where its constructor puts them."""
+    env.effects_generator = MultiEffectsGeneratorWrapped(StopDelays(rate, 2, 5), env.effects_generator)
+    return env
 
 
 @functools.cache
