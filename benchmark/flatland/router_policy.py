@@ -46,6 +46,8 @@ class RouterPolicy(RailEnvPolicy):  # type: ignore[misc]
     ) -> None:
         self._departures, self._seed, self._task = checked_departures(departures), seed, task
         self._router = LoadedRouter(_config_of(router) | settings)
+        if self._router.is_policy:
+            raise UserError(f"{router!r:.80} is a Flatland policy already, so it needs no RouterPolicy")
         self._simulation: LiveSimulation | None = None
         self._actions: list[int] = []
 

@@ -47,7 +47,11 @@ def last_seen(scenario, held_at, handle):
 
 @pytest.mark.parametrize(
     ("observer", "pinned"),
-    [(LookaheadObserver(), "77f3a56b5d6b2780"), (DispatchObserver(), "6fc5f0037988b03b"), (ClearanceObserver(), "67a9a8313bad1d08")],
+    [
+        (LookaheadObserver(), "77f3a56b5d6b2780"),
+        (DispatchObserver(), "6fc5f0037988b03b"),
+        (ClearanceObserver(), "67a9a8313bad1d08"),
+    ],
     ids=["lookahead", "dispatch", "clearance"],
 )
 def test_the_vectors_are_pinned(observer, pinned):

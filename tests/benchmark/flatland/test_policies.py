@@ -20,6 +20,8 @@ from switchfl.bridge.delays import SeededDelays
 from switchfl.bridge.referee import referee
 from switchfl.engine.state import Setup, TrainState
 from switchfl.scenario import ECML_2026, Breakdown, DepartureDelays
+from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.flatland import RouterPolicy
 from switchfl_benchmark.runner.stock_episode import StockEpisode
 
 needs_extra = pytest.mark.skipif(not importlib.util.find_spec("flatland_baselines"), reason="no reference extra")
@@ -196,6 +198,16 @@ def test_a_fault_fails_the_episode_which_can_still_be_watched(one_episode, fault
 def test_a_policy_may_play_ahead_on_a_copy(one_episode):
     plain = run("plain", policy("Faulty"), *one_episode)
     assert figures(run("copies", policy("Faulty"), "router.fault=copies", *one_episode)) == figures(plain)
+
+
+def test_a_router_that_goes_out_and_comes_back_in_plays_the_same_episodes():
+    wrapped = ["router=switchfl_benchmark.flatland.RouterPolicy", "router.router=hold", "router.departures=automatic"]
+    direct, routed = run("direct", *wrapped, "workers=1"), run("routed", "router=hold", "workers=1")
+    assert direct.result.router.observer == "flatland (RouterObservation)"
+    for ours, theirs in zip(direct.result.episodes, routed.result.episodes, strict=True):
+        assert (ours.delivered, ours.score, ours.delay) == (theirs.delivered, theirs.score, theirs.delay)
+    with pytest.raises(UserError, match="a Flatland policy already"):
+        RouterPolicy(f"{FILE}:Wanders")
 
 
 @needs_extra
