@@ -1,6 +1,8 @@
 """What a choice is paid while a policy learns."""
 
-from collections.abc import Callable
+import functools
+import inspect
+from collections.abc import Callable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,9 +16,10 @@ from switchfl.observer import CompiledObserver
 from switchfl.rewards import DEFAULT_STOP_PENALTY, counts_arrivals, ending_reward
 from switchfl.vector_info import Transitions
 
-from .cli import UserError
-from .documents import Document
-from .yaml_files import read_yaml
+from .documents import Document, validated
+from .documents.yaml_files import read_yaml
+from .errors import UserError
+from .own_code import locate, own_code_digest
 
 RewardFunction = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
 """Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario."""
@@ -97,3 +100,28 @@ class Rewards(Document):
 def learning_rewards(**settings: Any) -> Rewards:
     """The default for learners, which works with any observer. `docs/training.md` has the experiment behind it."""
     return Rewards(**read_yaml(Path(str(files("switchfl_conf") / "rewards" / "learning.yaml"))) | settings)
+
+
+def load_rewards(config: Mapping[str, Any]) -> tuple[RewardFunction, dict[str, Any]]:
+    """The function, and a record that changes with its settings and its code.
+
+    A `_target_` names a function of the transitions, trains and horizons, or a class whose instances are such.
+    The other keys are keyword arguments.
+    """
+    settings = dict(config)
+    if not (target := settings.pop("_target_", None)):
+        terms = validated(Rewards, settings, "rewards")
+        return terms, terms.model_dump()
+    found, module = locate(target, "rewards")
+    try:
+        if inspect.isclass(found):
+            found = found(**settings)
+        elif settings:
+            found = functools.update_wrapper(functools.partial(found, **settings), found)
+        inspect.signature(found, follow_wrapped=False).bind("closed", "trains", "horizons")
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{target} gives no function of the transitions, trains and horizons: {error}") from None
+    return found, {
+        "own": f"{module}.{target.replace(':', '.').rpartition('.')[2]}",
+        "code": own_code_digest(module),
+    } | settings

@@ -9,7 +9,7 @@ defaults:
 tasks: null # some of the suite's tasks, as [a,b]; null for all
 seed: 0
 iterations: 100 # null to train until the minutes are spent
-minutes: null # a budget of wall-clock time, over all sittings
+minutes: null # a budget of wall-clock time, which a resumed run goes on spending
 validate_every: 10 # iterations
 training_scenarios: 64 # for each task
 validation_scenarios: 10 # for each task

@@ -13,7 +13,7 @@ from torchrl.envs import EnvBase
 
 from switchfl.compiled import kernel
 
-from ..cli import UserError
+from ..errors import UserError
 from ..torchrl.slots import ends_at_horizon
 from .relinking import Relinker
 

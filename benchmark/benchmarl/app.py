@@ -10,16 +10,16 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from switchfl.holding import LEARNING_HOLD, Hold, as_hold
 
-from ..cli import UserError
-from ..documents import Document, Name, no_such, one_line, validated
+from ..documents import Document, Name, validated
+from ..errors import UserError, no_such, one_line
 from ..learners.job import MAX_SCENARIOS, Trained, TrainOptions, train_learner
-from ..own_rewards import load_rewards
+from ..rewards import load_rewards
 from ..suites import load_suite
 from .algorithms import SEMI_MDP_ALGORITHMS, SemiMdpConfig
 from .combinations import slot_models
 from .learner import ExperimentLearner
 from .models import Inputs, load_model
-from .router import LEARNER_PREFIX, Blueprint, SlotPolicy, policy_router
+from .router import LEARNER_PREFIX, PolicySpec, SlotPolicy, policy_router
 from .stepped import SteppedExperiment, isolated
 from .tasks import BatchedTask, PerSwitchTask, PerTrainTask, SwitchTask
 
@@ -82,18 +82,18 @@ def run_experiment(config: DictConfig, whole_suite: bool = False) -> Trained:
             experiment = SteppedExperiment(task, algorithm, models[0], options.seed, settings, models[1])
         except ValueError as error:  # BenchMARL's word for settings that do not fit together
             raise UserError(one_line(error)) from None
-        blueprint = _blueprint(options, experiment)
-        policy = policy_router(blueprint, {}, task.observer, Hold())
+        policy_spec = _policy_spec(options, experiment)
+        policy = policy_router(policy_spec, {}, task.observer, Hold())
         if whole_suite and isinstance(policy, SlotPolicy):
             policy.check_suite(load_suite(options.suite))
-        record = blueprint.model_dump(mode="json") | {"rewards": rewards_record, "algorithm": options.algorithm}
+        record = policy_spec.model_dump(mode="json") | {"rewards": rewards_record, "algorithm": options.algorithm}
         record |= {"experiment": options.experiment, "critic_model": algorithm.has_critic() and options.critic_model}
         name = LEARNER_PREFIX + algorithm.associated_class().__name__.lower().replace("semimdp", "semi_mdp_")
         trained = train_learner(
             _training(options, experiment),
             task.suite,
             name,
-            lambda course, **_: ExperimentLearner(course, experiment, blueprint),
+            lambda course, **_: ExperimentLearner(course, experiment, policy_spec),
             record,
         )
         if settings.checkpoint_at_end:
@@ -127,7 +127,7 @@ def _task(options: _Options, rewards: Any, usual_layout: str) -> SwitchTask:
     return _TASKS[layout](load_suite(options.suite), options.tasks, rewards=rewards, hold=hold, **shared, **own)
 
 
-def _blueprint(options: _Options, experiment: SteppedExperiment) -> Blueprint:
+def _policy_spec(options: _Options, experiment: SteppedExperiment) -> PolicySpec:
     task, inputs = experiment.task, Inputs.of(*slot_models(experiment))
     if options.neighbours and not any(inputs):
         raise UserError("neighbours= changes nothing, as this model reads no graph; choose model=gnn or deepsets")
@@ -138,7 +138,7 @@ def _blueprint(options: _Options, experiment: SteppedExperiment) -> Blueprint:
         )
     is_shared = experiment.config.share_policy_params
     reads_graph = inputs.positions or any(Inputs.of(experiment.model_config))
-    return Blueprint(
+    return PolicySpec(
         layout=task.layout,
         model=options.model,
         inputs=inputs._replace(sets=Inputs.of(experiment.model_config).sets),

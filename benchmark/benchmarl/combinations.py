@@ -9,7 +9,7 @@ from benchmarl.models.common import ModelConfig
 
 from switchfl import Scenario
 
-from ..cli import UserError
+from ..errors import UserError
 from .algorithms import SemiMdpConfig
 from .models import Inputs, PooledConfig, layers
 

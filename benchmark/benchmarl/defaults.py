@@ -10,8 +10,8 @@ from benchmarl.algorithms.common import AlgorithmConfig
 from benchmarl.experiment import ExperimentConfig
 from benchmarl.models.common import ModelConfig
 
-from ..documents import no_such
-from ..yaml_files import read_yaml
+from ..documents.yaml_files import read_yaml
+from ..errors import no_such
 from .algorithms import SEMI_MDP_ALGORITHMS
 from .models import load_model
 

@@ -12,12 +12,12 @@ from switchfl import Scenario
 from switchfl.engine.state import OUTCOME
 from switchfl.simulation import Simulation
 
-from ..learners.checkpoint import Arrays
-from ..learners.learner import Course, Learner
+from ..learners.learner import Learner, TrainingSet
+from ..routers.checkpoint import Arrays
 from ..routers.interface import Briefing
 from ..runner.episodes import drive
 from .delivered import log_validation, shares_by_task
-from .router import Blueprint, load_tensors, policy_router, tensors_of
+from .router import PolicySpec, load_tensors, policy_router, tensors_of
 from .stepped import SteppedExperiment
 
 LOG_FOLDER = "benchmarl"
@@ -26,10 +26,10 @@ LOG_FOLDER = "benchmarl"
 class ExperimentLearner(Learner):
     """The state leaves out the replay buffer and the episodes under way, so a resumed run begins those afresh."""
 
-    def __init__(self, course: Course, experiment: SteppedExperiment, blueprint: Blueprint) -> None:
+    def __init__(self, course: TrainingSet, experiment: SteppedExperiment, policy_spec: PolicySpec) -> None:
         super().__init__(course)
-        self.experiment, self.blueprint, self.observer = experiment, blueprint, experiment.task.observer
-        self.sampled = blueprint.sampled
+        self.experiment, self.policy_spec, self.observer = experiment, policy_spec, experiment.task.observer
+        self.sampled = policy_spec.sampled
         self._modules = {"loss": experiment.losses[experiment.group], "policy": experiment.policy}
 
     def log_to(self, folder: Path) -> None:
@@ -73,7 +73,7 @@ class ExperimentLearner(Learner):
     def play(self, scenarios: Sequence[Scenario]) -> np.recarray:
         """As `switchfl run` will play the checkpoint."""
         course, outcomes, seeds = self.course, [], itertools.count()
-        router = policy_router(self.blueprint, self.weights(), self.observer, course.hold)
+        router = policy_router(self.policy_spec, self.weights(), self.observer, course.hold)
         for _, alike in itertools.groupby(scenarios, lambda scenario: len(scenario.trains)):
             simulations = [Simulation([each], course.departures, self.observer, hold=course.hold) for each in alike]
             briefings = [Briefing("", each.scenario.network, course.departures, next(seeds)) for each in simulations]

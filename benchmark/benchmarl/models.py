@@ -14,8 +14,7 @@ from torchrl.objectives import DiscreteSACLoss, LossModule
 
 from switchfl.slots import LAYOUTS
 
-from ..cli import UserError
-from ..documents import no_such, one_line
+from ..errors import UserError, no_such, one_line
 
 
 def _slots_that_are(feature: str, tensordict: TensorDictBase, group: str) -> torch.Tensor:

@@ -14,9 +14,9 @@ from switchfl.engine.state import ACTIONS, STOP
 from switchfl.observer import CompiledObserver
 from switchfl.slots import LAYOUTS, View
 
-from ..cli import UserError
-from ..documents import Document, one_line, validated
-from ..learners.checkpoint import Arrays, Checkpoint, find
+from ..documents import Document, validated
+from ..errors import UserError, one_line
+from ..routers.checkpoint import Arrays, Checkpoint, find
 from ..routers.interface import Briefing
 from ..routers.learned import trained_observer
 from ..torchrl import GROUP
@@ -29,7 +29,7 @@ LEARNER_PREFIX = "benchmarl_"
 Rngs = Sequence[np.random.Generator]
 
 
-class Blueprint(Document):
+class PolicySpec(Document):
     """With the weights, all that a policy is. These are among the `settings` of its checkpoint."""
 
     layout: Literal["per_train", "per_switch", "batched"]
@@ -59,10 +59,10 @@ class _Policy:
     batch_size = 50
     checkpoint: Checkpoint | None = None
 
-    def __init__(self, blueprint: Blueprint, weights: Arrays, observer: CompiledObserver, hold: Hold) -> None:
-        self.blueprint, self.weights, self.observer, self.hold = blueprint, weights, observer, hold
-        self._config, self._models = load_model(blueprint.model), dict[int, Model]()
-        self._group = LAYOUTS[blueprint.layout].group if blueprint.layout in LAYOUTS else GROUP
+    def __init__(self, policy_spec: PolicySpec, weights: Arrays, observer: CompiledObserver, hold: Hold) -> None:
+        self.policy_spec, self.weights, self.observer, self.hold = policy_spec, weights, observer, hold
+        self._config, self._models = load_model(policy_spec.model), dict[int, Model]()
+        self._group = LAYOUTS[policy_spec.layout].group if policy_spec.layout in LAYOUTS else GROUP
         self._memory: Any = None
 
     def begin(self, briefing: Briefing) -> None:
@@ -82,7 +82,7 @@ class _Policy:
             answer = self._models[slots](seen)
         self._memory = answer.get(("next", self._group), None)
         scores = np.where(entries["action_mask"], answer[self._group, "logits"].numpy(), -np.inf)
-        if self.blueprint.sampled:
+        if self.policy_spec.sampled:
             # Only slots with a choice draw, so an episode's numbers do not depend on the size of its batch.
             chooses = entries["action_mask"][..., :STOP].any(-1)
             counts = zip(rngs, chooses.sum(1).tolist(), strict=True)
@@ -98,13 +98,13 @@ class _Policy:
 
         with torch.random.fork_rng(devices=[]):  # the runner takes any draw for sampling
             model = self._config.get_model(
-                input_spec=spec({key: entries[key].shape for key in self.blueprint.inputs.keys}),
+                input_spec=spec({key: entries[key].shape for key in self.policy_spec.inputs.keys}),
                 output_spec=spec({"logits": entries["action_mask"].shape}),
                 agent_group=self._group,
                 input_has_agent_dim=True,
                 n_agents=slots,
                 centralised=False,
-                share_params=self.blueprint.shares_weights,
+                share_params=self.policy_spec.shares_weights,
                 device="cpu",
                 action_spec=Composite(),
             )
@@ -120,18 +120,18 @@ class BatchedPolicy(_Policy):
 class SlotPolicy(_Policy):
     @property
     def layout(self) -> str:
-        return self.blueprint.layout
+        return self.policy_spec.layout
 
     @property
     def neighbours(self) -> int:
-        return self.blueprint.neighbours
+        return self.policy_spec.neighbours
 
     def all_slots(self, view: View, rngs: Rngs) -> np.ndarray:
-        return self._actions(view_entries(view, self.blueprint.inputs.sets), rngs)
+        return self._actions(view_entries(view, self.policy_spec.inputs.sets), rngs)
 
     def check_suite(self, suite: Any) -> None:
-        if self.blueprint.tied_to:
-            check_tie(self.blueprint.tied_to, self.layout, _test_scenarios(suite))
+        if self.policy_spec.tied_to:
+            check_tie(self.policy_spec.tied_to, self.layout, _test_scenarios(suite))
 
 
 def _test_scenarios(suite: Any) -> Iterator[tuple[str, Scenario]]:
@@ -139,8 +139,8 @@ def _test_scenarios(suite: Any) -> Iterator[tuple[str, Scenario]]:
     return ((key.task, frozen.scenario(key)) for key in suite.episodes_in(frozen))
 
 
-def policy_router(blueprint: Blueprint, weights: Arrays, observer: CompiledObserver, hold: Hold) -> _Policy:
-    return (BatchedPolicy if blueprint.layout == "batched" else SlotPolicy)(blueprint, weights, observer, hold)
+def policy_router(policy_spec: PolicySpec, weights: Arrays, observer: CompiledObserver, hold: Hold) -> _Policy:
+    return (BatchedPolicy if policy_spec.layout == "batched" else SlotPolicy)(policy_spec, weights, observer, hold)
 
 
 def benchmarl_router(checkpoint: str | None = None, observer: str | None = None) -> _Policy:
@@ -151,7 +151,9 @@ def benchmarl_router(checkpoint: str | None = None, observer: str | None = None)
     training = loaded.training
     if not training.learner.startswith(LEARNER_PREFIX):
         raise UserError(f"{loaded.source} is for router {one_line(training.learner, 60)!r}, not 'benchmarl'")
-    blueprint = validated(Blueprint, {name: training.settings.get(name) for name in Blueprint.model_fields}, checkpoint)
-    router = policy_router(blueprint, loaded.arrays, trained_observer(loaded, observer), Hold(*training.hold))
+    policy_spec = validated(
+        PolicySpec, {name: training.settings.get(name) for name in PolicySpec.model_fields}, checkpoint
+    )
+    router = policy_router(policy_spec, loaded.arrays, trained_observer(loaded, observer), Hold(*training.hold))
     router.checkpoint = loaded
     return router

@@ -12,7 +12,7 @@ from switchfl.bridge.live import LiveSimulation
 from switchfl.bridge.referee import Disagreement
 from switchfl.scenario import checked_departures
 
-from ..cli import UserError
+from ..errors import UserError
 from ..routers.configs import router_config
 from ..routers.interface import Briefing
 from ..routers.loading import LoadedRouter

@@ -8,7 +8,7 @@ import numpy as np
 from switchfl.bridge.live import LiveSimulation
 from switchfl.compiled_router import CompiledRouter, ask, seed_np_random
 
-from ..cli import UserError
+from ..errors import UserError
 from ..routers.interface import Briefing, slots_for, takes_batches
 from ..runner.randomness import takes_rngs
 

@@ -6,8 +6,8 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from ..cli import UserError
-from ..documents import one_line, read_limited
+from ..documents import read_limited
+from ..errors import UserError, one_line
 
 CURVES_FILE = "curves.csv"
 MAX_CURVES_BYTES = 2**21

@@ -14,8 +14,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from ..cli import UserError
 from ..documents import Document, Hash, Name, parse_json, read_limited
+from ..errors import UserError
 from ..own_code import joint_digest
 from ..results.folder import ENTRY_FILE, LOG_FILE, RESULT_FILE, StoredResult, joint_summary, open_result, result_folder
 from ..results.schema import UNREPEATABLE, Count, Interval, Summary, Text

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from ..documents import Document, Name, validated
+from ..documents.yaml_files import read_yaml
 from ..results.schema import Text
-from ..yaml_files import read_yaml
 from .entry import Link
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from switchfl.utils.files import write_atomically
 
-from ..cli import UserError
 from ..documents import with_texts
+from ..errors import UserError
 from ..results.folder import ENTRY_FILE, MAX_LOG_BYTES, StoredResult, joint_summary
 from ..results.verification import verify_result
 from .entry import Reproduction, Rerun, StoredEntry

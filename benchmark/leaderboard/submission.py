@@ -7,8 +7,8 @@ from pathlib import Path, PurePath
 
 from switchfl.utils.files import write_atomically
 
-from ..cli import UserError
 from ..documents import validated, with_texts
+from ..errors import UserError
 from ..results.folder import ENTRY_FILE, LOG_FILE, RESULT_FILE, StoredResult
 from ..results.schema import RouterFacts
 from ..results.verification import verify_result

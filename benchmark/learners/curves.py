@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..results.tables import to_csv
-from .checkpoint import Arrays
+from ..routers.checkpoint import Arrays
 
 Row = dict[str, float]
 

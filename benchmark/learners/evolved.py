@@ -10,10 +10,10 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import LEARNING_HOLD
 from switchfl.lookahead import LookaheadObserver
 
+from ..routers.checkpoint import Arrays, Checkpoint
 from ..routers.exit_scorer import INPUTS, exit_scorer, scorer_weights
 from ..routers.preset import preset_checkpoint
-from .checkpoint import Arrays, Checkpoint
-from .learner import Course, Learner
+from .learner import Learner, TrainingSet
 
 _MOMENTUM, _VARIANCE_DECAY = 0.8, 0.99
 _SIZE_BIAS = 0.75
@@ -33,7 +33,7 @@ class Evolved(Learner):
 
     def __init__(
         self,
-        course: Course,
+        course: TrainingSet,
         units: PositiveInt = 8,
         pairs: PositiveInt = 48,
         train_ticks: PositiveInt = 20_000,

@@ -15,10 +15,10 @@ from switchfl.threads import thread_count
 from ..documents import Document, Name
 from ..own_code import own_code_digest
 from ..results.provenance import provenance
-from ..routers.preset import PRESET, preset_checkpoint
+from ..routers.checkpoint import Training, feature_names
 from ..suites import Suite, load_suite
-from .checkpoint import Checkpoint, Training, feature_names, find
-from .learner import Course
+from .checkpoint import load_start
+from .learner import TrainingSet
 from .loading import load_learner
 from .training import train
 
@@ -60,13 +60,13 @@ def run_job(options: TrainOptions) -> Trained:
 def train_learner(
     options: TrainOptions, suite: Suite, name: str, make_learner: Any, settings: dict[str, Any]
 ) -> Trained:
-    """`run_job` for a learner that is already loaded: `make_learner(course, **settings)`."""
-    warm_start = None if options.warm_start is None else _load_start(options.warm_start)
+    """`run_job` for a learner that is already loaded: `make_learner(training_set, **settings)`."""
+    warm_start = None if options.warm_start is None else load_start(options.warm_start)
     threads = thread_count(options.threads, MAX_SCENARIOS)
     tasks = {task: suite.training_scenarios(task, range(options.training_scenarios), threads) for task in suite.tasks}
     hold = options.hold or make_learner.default_hold
-    course = Course(tasks, suite.departures, options.seed, options.device, threads, warm_start, hold)
-    learner = make_learner(course, **settings)
+    training_set = TrainingSet(tasks, suite.departures, options.seed, options.device, threads, warm_start, hold)
+    learner = make_learner(training_set, **settings)
     indices = range(options.validation_scenarios)
     validation = {task: suite.validation_scenarios(task, indices, threads) for task in suite.tasks}
     modules = (type(each).__module__ for each in (learner, learner.observer))
@@ -90,10 +90,6 @@ def train_learner(
     suite_word = re.sub(r"\W", "_", suite.name[:40])
     folder = Path(options.output).expanduser() / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
     return Trained(folder, train(learner, validation, plan, folder, options.minutes, options.save_seconds).training)
-
-
-def _load_start(name: str) -> Checkpoint:
-    return preset_checkpoint() if name == PRESET else Checkpoint.load(find(name))
 
 
 def _digest(data: Any) -> str:

@@ -15,15 +15,15 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import NO_HOLD, Hold
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
-from .checkpoint import Arrays, Checkpoint, NetworkKind
+from ..errors import UserError
+from ..routers.checkpoint import Arrays, Checkpoint, NetworkKind
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _MIDDLING_TRAIN_TICKS = 60_000
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingSet:
     """All that a learner may learn from. `tasks` holds each task's training scenarios."""
 
     tasks: dict[str, list[Scenario]]
@@ -60,7 +60,7 @@ class Course:
         return tasks, scenarios
 
     def play(self, scenarios: Sequence[Scenario], router: CompiledRouter, threads: int | None = None) -> np.recarray:
-        """`switchfl.rollout` under this course's departures and hold."""
+        """`switchfl.rollout` under this training set's departures and hold."""
         return rollout(scenarios, router, threads=threads or self.threads, departures=self.departures, hold=self.hold)
 
     def require_cpu(self, learner: str) -> None:
@@ -87,7 +87,7 @@ class Learner(ABC):
     network: NetworkKind | None = None
     sampled = False
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: TrainingSet) -> None:
         self.course = course
 
     @abstractmethod

@@ -6,8 +6,8 @@ from typing import Any
 
 import pydantic
 
-from ..cli import UserError
-from ..documents import Document, one_line, validated
+from ..documents import Document, validated
+from ..errors import UserError, one_line
 from .learner import Learner
 
 

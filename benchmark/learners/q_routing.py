@@ -12,7 +12,8 @@ from switchfl.engine.state import OUTCOME
 from switchfl.holding import LEARNING_HOLD
 from switchfl.simulation import Simulation, as_scenarios, largest
 
-from ..cli import UserError
+from ..errors import UserError
+from ..routers.checkpoint import Arrays, Checkpoint
 from ..routers.q_routing import (
     COSTS,
     EXIT_STATES,
@@ -25,9 +26,8 @@ from ..routers.q_routing import (
     stored_tables,
     switch_tables,
 )
-from .checkpoint import Arrays, Checkpoint
-from .learner import Course, Learner, Share
-from .q_updates import OPEN_CHOICE, SETTINGS, Lesson, learn
+from .learner import Learner, Share, TrainingSet
+from .q_updates import OPEN_CHOICE, SETTINGS, LearningState, learn
 
 _FIRST_VALUE_BY_COST = np.array([0.0, -2.0, -10.0])
 _COUNTS = ("tries", "visits")  # of a row; they set the size of its updates, and a router has no use for them
@@ -41,7 +41,7 @@ class QRoutingLearner(Learner):
 
     def __init__(
         self,
-        course: Course,
+        course: TrainingSet,
         trains_per_task: Annotated[int, Field(ge=1, le=10**7)] = 3000,
         shared_phase: Share = 0.075,
         gamma: Share = 0.98,
@@ -65,7 +65,7 @@ class QRoutingLearner(Learner):
         )
         self.trains_per_task, self.shared_phase, self.exploration = trains_per_task, shared_phase, exploration
         rewards = gamma, stop_penalty, most_ticks_lost, deadlock_penalty
-        self.lesson = Lesson(
+        self.learning = LearningState(
             settings=np.array([(*rewards, exploration, value_rate, action_rate, prior_tries)], SETTINGS),
             choices=np.zeros(len(self.simulation.world.trains), OPEN_CHOICE),
         )
@@ -87,14 +87,14 @@ class QRoutingLearner(Learner):
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
         if progress >= self.shared_phase and not self.maps:
             self.maps = {name: switch_tables(network, self.shared) for name, network in self.networks.items()}
-        lesson, order = self.lesson, self._draw_episodes(rng)
-        lesson.settings["exploration"] = self.exploration * (1 - progress / 2)
-        lesson.updates = lesson.trains = lesson.delivered = 0
+        learning, order = self.learning, self._draw_episodes(rng)
+        learning.settings["exploration"] = self.exploration * (1 - progress / 2)
+        learning.updates = learning.trains = learning.delivered = 0
         by_network = {network: self.maps.get(name, self.shared) for name, network in self.networks.items()}
         setups = Shelf(scenario.setup for scenario in self.scenarios)
         tables = Shelf(by_network[scenario.network] for scenario in self.scenarios)
-        learn(self.simulation.episode, setups, tables, lesson, order, rng.integers(2**63, size=len(order)))
-        return {"updates": lesson.updates, "delivered_while_exploring": lesson.delivered / lesson.trains}
+        learn(self.simulation.episode, setups, tables, learning, order, rng.integers(2**63, size=len(order)))
+        return {"updates": learning.updates, "delivered_while_exploring": learning.delivered / learning.trains}
 
     def _draw_episodes(self, rng: np.random.Generator) -> np.ndarray:
         """As many trains from each task, in mixed order, so that no task has the last word in the shared table."""

@@ -30,7 +30,7 @@ SETTINGS = records(
 OPEN_CHOICE = records(row=np.int64, best=np.int8, as_planned=np.bool_)
 
 
-class Lesson(Bundle):
+class LearningState(Bundle):
     """The settings, each train's open choice, and counts of what has been played."""
 
     settings: Annotated[np.ndarray, table(SETTINGS)]  # one record
@@ -75,37 +75,42 @@ def _any_allowed(episode: Episode) -> int:
 
 
 @kernel
-def _learn_from_episode(episode: Episode, setup: Setup, tables: Tables, lesson: Lesson, seed: int) -> None:
-    world, rows, settings = episode.world, tables.rows, lesson.settings[0]
+def _learn_from_episode(episode: Episode, setup: Setup, tables: Tables, learning: LearningState, seed: int) -> None:
+    world, rows, settings = episode.world, tables.rows, learning.settings[0]
     start(episode, setup, seed)
     while True:
         number = 0 if episode.over else row_number(episode.observation, tables)
         for index in range(episode.closed_count):
             transition = episode.closed_transitions[index]
-            choice = lesson.choices[transition.train]
+            choice = learning.choices[transition.train]
             if transition.truncated:  # It has no next choice, and the one that it came from stands in.
                 onward = rows[choice.row].values[choice.best]
             else:
                 onward = rows[number].values[best_allowed(rows[number], episode.mask)]
             target = _target(transition, onward, settings)
             _update(rows[choice.row], transition.action, choice.as_planned, target, settings)
-        lesson.updates += episode.closed_count
+        learning.updates += episode.closed_count
         if episode.over:
             break
         action = best = best_allowed(rows[number], episode.mask)
         if roll(world.dice, _SIDES) < settings.exploration * _SIDES:
             action = _any_allowed(episode)
-        choice = lesson.choices[world.train]
+        choice = learning.choices[world.train]
         choice.row, choice.best, choice.as_planned = number, best, action == best and best != STOP
         act(episode, action)
-    lesson.trains += world.train_count
-    lesson.delivered += world.arrived
+    learning.trains += world.train_count
+    learning.delivered += world.arrived
 
 
 @kernel
 def learn(
-    episode: Episode, setups: Shelf[Setup], tables: Shelf[Tables], lesson: Lesson, order: np.ndarray, seeds: np.ndarray
+    episode: Episode,
+    setups: Shelf[Setup],
+    tables: Shelf[Tables],
+    learning: LearningState,
+    order: np.ndarray,
+    seeds: np.ndarray,
 ) -> None:
     """Play the scenarios that `order` names, each with its own entry of `tables`."""
     for index in range(len(order)):
-        _learn_from_episode(episode, setups[order[index]], tables[order[index]], lesson, seeds[index])
+        _learn_from_episode(episode, setups[order[index]], tables[order[index]], learning, seeds[index])

@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from switchfl.utils.files import write_atomically
 
-from ..cli import UserError
+from ..errors import UserError
+from ..routers.checkpoint import BEST, Arrays, Checkpoint, Training
 from . import curves
-from .checkpoint import BEST, Arrays, Checkpoint, Training
 
 STATE, CSV, PLOT = "state.safetensors", "curves.csv", "curves.png"
 

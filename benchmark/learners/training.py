@@ -8,11 +8,11 @@ import numpy as np
 
 from switchfl import Scenario
 
-from ..cli import UserError
+from ..errors import UserError
 from ..progress import progress_bar
 from ..results.ranking import rank_key
 from ..results.statistics import figure
-from .checkpoint import Budget, Checkpoint, Training
+from ..routers.checkpoint import Budget, Checkpoint, Training
 from .curves import Row
 from .learner import Learner, figures_by_task
 from .run_folder import RunFolder, Snapshot
@@ -37,7 +37,7 @@ def train(
         raise UserError("training would never end; set iterations= or minutes=")
     with RunFolder(Path(folder), plan) as run:
         learner.log_to(run.path)
-        return _Sitting(learner, validation, run, minutes).train(save_seconds)
+        return _TrainingLoop(learner, validation, run, minutes).train(save_seconds)
 
 
 def _validation_figures(outcomes: np.recarray) -> dict[str, float]:
@@ -45,8 +45,8 @@ def _validation_figures(outcomes: np.recarray) -> dict[str, float]:
     return {name: float(figure(outcomes.view(np.recarray), name).mean()) for name in _VALIDATED}
 
 
-class _Sitting:
-    """One unbroken stretch of a run."""
+class _TrainingLoop:
+    """Takes a run from its start, or from its last save, to its end."""
 
     def __init__(self, learner: Learner, validation: ByTask, run: RunFolder, minutes: float | None) -> None:
         self.learner, self.validation, self.run, self.plan = learner, validation, run, run.plan

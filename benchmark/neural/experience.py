@@ -18,7 +18,7 @@ from switchfl.vector_info import Transitions
 from switchfl.vector_kernels import REPORT, write_report
 from switchfl.world_state import SUMMARY, summarise_world
 
-from ..learners.learner import Course
+from ..learners.learner import TrainingSet
 from ..rewards import Rewards
 from ..routers.network import Layers, Network, sample
 
@@ -56,13 +56,15 @@ class _Rows(Bundle):
 class Collector:
     """Each episode has a seed of its own, so the experience is the same for any number of threads."""
 
-    def __init__(self, course: Course, observer: CompiledObserver, rewards: Rewards) -> None:
+    def __init__(self, training_set: TrainingSet, observer: CompiledObserver, rewards: Rewards) -> None:
         rewards.check_observer(observer)
-        models = largest(as_scenarios(course.scenarios, observer))
-        self._rewards, self._threads = rewards, course.threads
+        models = largest(as_scenarios(training_set.scenarios, observer))
+        self._rewards, self._threads = rewards, training_set.threads
         self._idle: queue.SimpleQueue[tuple[Simulation, _Rows]] = queue.SimpleQueue()
-        for _ in range(course.threads):
-            simulation = Simulation(models, course.departures, observer, hold=course.hold, keep_transitions=True)
+        for _ in range(training_set.threads):
+            simulation = Simulation(
+                models, training_set.departures, observer, hold=training_set.hold, keep_transitions=True
+            )
             rows = _Rows(
                 seen=np.zeros((_FIRST_ROOM, observer.size + len(SUMMARY)), np.float32),
                 choices=np.zeros(_FIRST_ROOM, CHOICE),

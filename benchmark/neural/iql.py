@@ -7,7 +7,7 @@ import torch
 from pydantic import PositiveFloat
 
 from ..documents import validated
-from ..learners.learner import Course
+from ..learners.learner import TrainingSet
 from .experience import Experience
 from .learner import NeuralLearner, Settings
 from .networks import in_pieces
@@ -25,7 +25,7 @@ class Iql(NeuralLearner):
 
     settings: IqlSettings
 
-    def __init__(self, course: Course, **settings: Any) -> None:
+    def __init__(self, course: TrainingSet, **settings: Any) -> None:
         super().__init__(course, validated(IqlSettings, settings, "learner"))
 
     def learn(self, experience: Experience, rng: np.random.Generator, progress: float) -> dict[str, list[float]]:

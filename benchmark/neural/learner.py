@@ -13,11 +13,11 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import LEARNING_HOLD
 from switchfl.world_state import SUMMARY
 
-from ..cli import UserError
-from ..documents import Document, one_line
-from ..learners.checkpoint import Arrays
-from ..learners.learner import Course, Learner, Share, figures_by_task
+from ..documents import Document
+from ..errors import UserError, one_line
+from ..learners.learner import Learner, Share, TrainingSet, figures_by_task
 from ..rewards import Rewards
+from ..routers.checkpoint import Arrays
 from ..routers.interface import vector_observer
 from ..routers.network import Layers, network_router
 from .experience import Collector, Experience, lambda_returns
@@ -55,7 +55,7 @@ class NeuralLearner(Learner):
     default_hold = LEARNING_HOLD
     sees_state = False
 
-    def __init__(self, course: Course, settings: Settings) -> None:
+    def __init__(self, course: TrainingSet, settings: Settings) -> None:
         super().__init__(course)
         try:
             torch.zeros(1, device=course.device).item()

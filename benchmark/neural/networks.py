@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 from switchfl.observer import CompiledObserver
 
 from ..documents import Document
-from ..learners.checkpoint import Arrays, NetworkKind
+from ..routers.checkpoint import Arrays, NetworkKind
 from ..routers.network import OUTPUTS, exchanged_exits
 
 _CLOSED = -1e9

@@ -7,7 +7,7 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from ..documents import validated
-from ..learners.learner import Course
+from ..learners.learner import TrainingSet
 from .experience import Experience
 from .learner import NeuralLearner, Settings
 from .networks import in_pieces
@@ -21,7 +21,7 @@ class PpoSettings(Settings):
 class Ippo(NeuralLearner):
     settings: PpoSettings
 
-    def __init__(self, course: Course, **settings: Any) -> None:
+    def __init__(self, course: TrainingSet, **settings: Any) -> None:
         super().__init__(course, validated(PpoSettings, settings, "learner"))
 
     def learn(self, experience: Experience, rng: np.random.Generator, progress: float) -> dict[str, list[float]]:

@@ -5,8 +5,8 @@ import numpy as np
 from switchfl.lookahead import LookaheadObserver, Shared
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
-from ..learners.checkpoint import Arrays, Checkpoint
+from ..errors import UserError
+from ..routers.checkpoint import Arrays, Checkpoint
 from ..routers.exit_scorer import INPUTS, scorer_weights
 from ..routers.network import layer_weights
 from .networks import NetworkSettings

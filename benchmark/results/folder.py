@@ -11,9 +11,9 @@ import numpy as np
 import switchfl
 from switchfl import Scenario
 
-from ..archives import Archive
-from ..cli import UserError
 from ..documents import parse_json, read_limited, user_path
+from ..documents.archives import Archive
+from ..errors import UserError
 from ..suites import FrozenSuite, shipped_suite
 from .schema import Result, Summary
 from .statistics import summarise, summarise_seeds

@@ -12,7 +12,7 @@ from switchfl import Scenario
 from switchfl.replay import BadLog, replay
 from switchfl.threads import thread_count
 
-from ..cli import UserError
+from ..errors import UserError
 from ..progress import progress_bar
 from ..routers.interface import track_of
 from ..suites import FrozenSuite

@@ -5,8 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ..documents import no_such, user_path
-from ..yaml_files import read_yaml
+from ..documents import user_path
+from ..documents.yaml_files import read_yaml
+from ..errors import no_such
 
 _SHIPPED_FOLDER = Path(str(files("switchfl_conf") / "router"))
 

@@ -17,8 +17,8 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.engine.state import STOP
 from switchfl.lookahead import PER_EXIT, SHARED, LookaheadObserver, Shared
 
-from ..cli import UserError
-from ..learners.checkpoint import Checkpoint
+from ..errors import UserError
+from .checkpoint import Checkpoint
 
 INPUTS = SHARED + PER_EXIT
 

@@ -36,8 +36,7 @@ from switchfl.observer import CompiledObserver, Observer
 from switchfl.simulation import Simulation
 from switchfl.slots.layouts import LAYOUTS, Slots
 
-from ..cli import UserError
-from ..documents import no_such
+from ..errors import UserError, no_such
 from ..own_code import is_own_name, locate
 
 LeaderboardTrack = Literal["local", "own", "global", "direct"]
@@ -55,7 +54,7 @@ OBSERVERS = {
 
 @dataclass(frozen=True)
 class Briefing:
-    """What a router is told before an episode. `seed` is for its own dice, and did not draw the scenario."""
+    """What a router is told before an episode. `seed` is for its own random numbers, and did not draw the scenario."""
 
     task: str
     network: RailNetwork

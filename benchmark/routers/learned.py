@@ -6,8 +6,8 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
-from ..learners.checkpoint import Checkpoint, load_checkpoint
+from ..errors import UserError
+from .checkpoint import Checkpoint, load_checkpoint
 from .exit_scorer import exit_scorer, scorer_weights
 from .interface import OBSERVERS, vector_observer
 from .network import layer_weights, network_router

@@ -16,18 +16,15 @@ from switchfl.compiled_router import CompiledRouter
 from switchfl.holding import NO_HOLD, Hold, as_hold
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
-from ..documents import no_such, user_path, validated, with_texts
+from ..documents import user_path, with_texts
+from ..errors import UserError, no_such
 from ..own_code import is_own, locate, own_sources
-from ..results.schema import RouterFacts, TrainingFacts
 from .interface import (
     Briefing,
-    builder_label,
     named_observer,
     observer_of,
     sees_graph,
     takes_batches,
-    track_and_observer,
 )
 from .policies import DEFAULT_BUILDER, builder_factory, is_policy
 
@@ -41,26 +38,26 @@ class LoadedRouter:
     """
 
     def __init__(self, config: Mapping[str, Any], working_folder: Path | None = None) -> None:
-        self._target_name = str(config.get("_target_", ""))
+        self.target_name = str(config.get("_target_", ""))
         # A function needs no `_partial_` here, but Hydra's users will write it.
         self._settings = {key: value for key, value in config.items() if key not in ("_target_", "_partial_")}
         modules_before = set(sys.modules)
-        self._target, module = locate(self._target_name)
-        self._given, self.named_files = self._settings, _named_files(self._settings)
+        self._target, module = locate(self.target_name)
+        self.given_settings, self.named_files = self._settings, _named_files(self._settings)
         self._make_builder = builder_factory(self._settings["obs_builder"]) if self._is_ours("obs_builder") else None
         if working_folder:
             self._settings = with_texts(self._settings, lambda text: _absolute(text) or text)
             os.chdir(working_folder)
         self._is_factory = _makes_routers(self._target, self._settings)
         self._hold = self._hold_setting()
-        self._router, self.was_remade = self._make(), False
-        router = self._router
+        self.router, self.was_remade = self._make(), False
+        router = self.router
         self.is_policy = is_policy(router)
         self._check_kind()
         self.observer = self._observer()
-        self._builder = self.builder_of(router) if self.is_policy else None
+        self.builder = self.builder_of(router) if self.is_policy else None
         self.sees_graph = sees_graph(router)
-        modules = {*set(sys.modules) - modules_before, type(self.observer).__module__, type(self._builder).__module__}
+        modules = {*set(sys.modules) - modules_before, type(self.observer).__module__, type(self.builder).__module__}
         self.sources = own_sources(module, *filter(_is_own_module, modules))
         batch_size = getattr(router, "batch_size", DEFAULT_BATCH_SIZE) if takes_batches(router) else 1
         self.batch_size = 1 if self.is_policy else max(int(batch_size), 1)
@@ -83,11 +80,11 @@ class LoadedRouter:
     def _observer(self) -> CompiledObserver | None:
         if self.is_policy:
             return None
-        return named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(self._router)
+        return named_observer(self._settings["observer"]) if self._chooses_observer else observer_of(self.router)
 
     def builder_of(self, policy: Any) -> Any:
         """The observation builder for one episode of a Flatland policy."""
-        own = getattr(policy, "obs_builder", None) or getattr(self._router, "obs_builder", None)
+        own = getattr(policy, "obs_builder", None) or getattr(self.router, "obs_builder", None)
         return (self._make_builder or builder_factory(own or DEFAULT_BUILDER))()
 
     def _hold_setting(self) -> Hold | None:
@@ -100,43 +97,33 @@ class LoadedRouter:
 
     def hold_of(self, player: Any) -> Hold:
         """How long a STOP lasts for what `for_episodes` gave."""
-        holds = (getattr(player, "hold", None), getattr(self._router, "hold", None))
+        holds = (getattr(player, "hold", None), getattr(self.router, "hold", None))
         return self._hold or next((hold for hold in holds if isinstance(hold, Hold) and hold != NO_HOLD), NO_HOLD)
 
     def check_suite(self, suite: Any) -> None:
-        if hasattr(self._router, "check_suite"):
-            self._router.check_suite(suite)
+        if hasattr(self.router, "check_suite"):
+            self.router.check_suite(suite)
 
     def compiled(self) -> CompiledRouter | None:
         """The router as the engine takes it, if it is compiled."""
-        return router if isinstance(router := self._seatable(self._router), CompiledRouter) else None
+        return router if isinstance(router := self._with_hold(self.router), CompiledRouter) else None
 
-    def _seatable(self, router: Any) -> Any:
+    def _with_hold(self, router: Any) -> Any:
         if is_jitted(router):
             return CompiledRouter(router, self.observer, uses_np_random=True, hold=self.hold_of(router))
         return dataclasses.replace(router, hold=self.hold_of(router)) if isinstance(router, CompiledRouter) else router
 
     def for_episodes(self, briefings: list[Briefing]) -> Any:
         """The router that plays these episodes: a `CompiledRouter`, a callable, a batch router or a policy."""
-        router = self._router
+        router = self.router
         if hasattr(router, "begin"):
             for briefing in briefings:
                 player = router.begin(briefing)
             router = router if player is None else player
         elif not (isinstance(router, CompiledRouter) or is_jitted(router)):
-            router = self._router = self._make()
+            router = self.router = self._make()
             self.was_remade = True
-        return self._seatable(router)
-
-    def facts(self, name: str) -> RouterFacts:
-        track, observer = track_and_observer(self.observer)
-        if self.is_policy:
-            track, observer = "direct", builder_label(self._builder)
-        elif self.sees_graph and track == "local":
-            track, observer = "own", f"own ({observer} with the graph)"
-        fields: dict[str, Any] = {"name": name, "target": self._target_name, "settings": self._given}
-        fields |= {"track": track, "observer": observer, "training": _training(self._router)}
-        return validated(RouterFacts, fields, "the router")
+        return self._with_hold(router)
 
     def _make(self) -> Any:
         target, settings = self._target, dict(self._settings)
@@ -154,7 +141,7 @@ class LoadedRouter:
             router = functools.update_wrapper(functools.partial(target, **settings), target)
         plays = isinstance(router, CompiledRouter) or callable(router) or takes_batches(router) or is_policy(router)
         if not (plays or hasattr(router, "begin")):
-            raise UserError(f"{self._target_name} gives a {type(router).__name__}, which is no router")
+            raise UserError(f"{self.target_name} gives a {type(router).__name__}, which is no router")
         return router
 
 
@@ -204,27 +191,3 @@ def _check_settings(target: Any, settings: Mapping[str, Any], is_factory: bool) 
         if not known:
             raise UserError(f"this router takes no settings, but was given {min(unknown)!r}")
         raise no_such("setting of this router named", min(unknown), known)
-
-
-def _training(router: Any) -> TrainingFacts | None:
-    record = getattr(router, "training_record", None)
-    if record is None and hasattr(router, "checkpoint"):
-        from ..learners.checkpoint import Checkpoint
-
-        record = _checkpoint_record(router.checkpoint.training) if isinstance(router.checkpoint, Checkpoint) else None
-    if record is None:
-        return None
-    details = dict(record)
-    headline = {key: details.pop(key) for key in ("budget", "seeds") if key in details}
-    return validated(TrainingFacts, headline | {"details": details}, "the router's training_record")
-
-
-def _checkpoint_record(training: Any) -> dict[str, Any]:
-    """The budget counts every run that this one started from."""
-    runs = [training]
-    while runs[-1].warm_start:
-        runs.append(runs[-1].warm_start)
-    minutes = sum(run.budget.cpu_seconds for run in runs) / 60
-    budget = f"{sum(run.budget.iterations for run in runs):,} iterations, {minutes:.1f} CPU minutes"
-    seeds = sorted({run.seed for run in runs if run is training or run.budget.iterations})  # the preset has none
-    return {"budget": budget, "seeds": seeds, "checkpoint": training.model_dump(mode="json")}

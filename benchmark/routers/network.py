@@ -16,8 +16,8 @@ from switchfl.engine.dice import roll
 from switchfl.engine.state import ACTIONS, STOP, Dice
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
-from ..learners.checkpoint import Arrays, Checkpoint, feature_names
+from ..errors import UserError
+from .checkpoint import Arrays, Checkpoint, feature_names
 
 OUTPUTS = {"mlp": ACTIONS, "exits": 1}
 _BLOCK = 64  # units whose sums stay in registers

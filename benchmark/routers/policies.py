@@ -6,7 +6,7 @@ from typing import Any
 
 from hydra.utils import instantiate
 
-from ..cli import UserError
+from ..errors import UserError
 from ..own_code import locate
 
 DEFAULT_BUILDER = {

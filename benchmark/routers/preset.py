@@ -5,7 +5,7 @@ import numpy as np
 from switchfl.compiled_router import CompiledRouter
 from switchfl.lookahead import SHARED, Exit, LookaheadObserver, Shared
 
-from ..learners.checkpoint import Checkpoint, Training, feature_names
+from .checkpoint import Checkpoint, Training, feature_names
 from .exit_scorer import INPUTS, exit_scorer
 
 PRESET = "preset"

@@ -18,8 +18,8 @@ from switchfl.lookahead.located import PORT, SWITCH, LocatedLookaheadObserver
 from switchfl.network import RailNetwork
 from switchfl.observer import MOST_PORTS
 
-from ..cli import UserError
-from ..learners.checkpoint import Checkpoint, load_weights
+from ..errors import UserError
+from .checkpoint import Checkpoint, load_weights
 from .interface import Briefing
 
 DANGERS, COSTS, HOLDS = 4, 3, 2

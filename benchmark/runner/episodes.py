@@ -17,8 +17,7 @@ from switchfl.observer import CompiledObserver
 from switchfl.replay import BadLog, replay
 from switchfl.simulation import Simulation
 
-from ..cli import UserError
-from ..documents import one_line
+from ..errors import UserError, one_line
 from ..own_code import is_own
 from ..results.folder import action_log
 from ..results.schema import EpisodeRecord

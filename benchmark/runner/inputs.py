@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from switchfl.utils.files import cache_dir
 
-from ..cli import UserError
+from ..errors import UserError
 from ..own_code import file_digest, is_own
 
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev")

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping
 
-from ..cli import UserError
+from ..errors import UserError
 from ..results.folder import MAX_LOG_BYTES, StoredResult, log_name
 from ..results.schema import EpisodeRecord
 from .episodes import Played

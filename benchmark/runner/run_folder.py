@@ -13,9 +13,9 @@ import filelock
 
 from switchfl.utils.files import write_atomically
 
-from ..archives import Archive, pack
-from ..cli import UserError
 from ..documents import Document, Hash, parse_json, read_limited
+from ..documents.archives import Archive, pack
+from ..errors import UserError
 from ..results.folder import LOG_FILE, MAX_LOG_BYTES, RESULT_FILE, SCENARIO_FILE, StoredResult, log_name
 from ..results.schema import EpisodeRecord, Result
 from ..suites import FrozenSuite

@@ -13,7 +13,7 @@ from switchfl.bridge.referee import Disagreement, compare_trains
 from switchfl.engine.state import TrainAction
 from switchfl.replay import ActionReplay
 
-from ..cli import UserError
+from ..errors import UserError
 
 _ACTIONS = range(len(TrainAction))
 

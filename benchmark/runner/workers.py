@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from ..cli import UserError
+from ..errors import UserError
 from ..own_code import file_digest, joint_digest
 from ..results.schema import EpisodeRecord, RouterFacts
 from ..routers.loading import LoadedRouter
@@ -26,6 +26,7 @@ from ..suites.frozen import EpisodeKey
 from .episodes import Played, describe, play
 from .inputs import Inputs, Reading, Watch
 from .randomness import seed_process
+from .router_facts import router_facts
 from .warm_up import warm_up_engine, warm_up_router
 
 LOADING_SECONDS = 600
@@ -182,7 +183,7 @@ def _introduction(router: LoadedRouter, name: str, watch: Watch) -> Introduction
     readings = watch.take()
     with watch.paused():  # a named file may be the router's own log, which is bound to change
         digest = joint_digest([*(reading.digest for reading in readings), *map(file_digest, router.named_files)])
-    return Introduction(router.facts(name), digest, router.batch_size, readings)
+    return Introduction(router_facts(router, name), digest, router.batch_size, readings)
 
 
 def _leave_signals_to_parent() -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..learners.learner import Course
+from ..learners.learner import TrainingSet
 from ..learners.q_routing import QRoutingLearner
 from .measuring import case, seconds
 
@@ -12,10 +12,10 @@ _ITERATIONS = 5
 def updates_per_second(seed: int = 0, task: str = "small") -> float:
     """Updates of the switches' own tables on one core, with playing and observing. `small` is the map of `classic`."""
     played = case(task, seed)
-    course = Course({task: played.scenarios}, played.departures)
-    learner, rng = QRoutingLearner(course, trains_per_task=30_000, shared_phase=0), np.random.default_rng(seed)
+    training_set = TrainingSet({task: played.scenarios}, played.departures)
+    learner, rng = QRoutingLearner(training_set, trains_per_task=30_000, shared_phase=0), np.random.default_rng(seed)
     rates = []
     for _ in range(_ITERATIONS):
         taken = seconds(lambda: learner.step(rng, 0.0))
-        rates.append(learner.lesson.updates / taken)
+        rates.append(learner.learning.updates / taken)
     return max(rates)  # The first iteration may have had to compile.

@@ -7,9 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ..cli import UserError
-from ..documents import no_such, user_path, validated
-from ..yaml_files import read_yaml
+from ..documents import user_path, validated
+from ..documents.yaml_files import read_yaml
+from ..errors import UserError, no_such
 from .files import FileSuite
 from .frozen import SHIPPED_FOLDER
 from .suite import Suite

@@ -10,8 +10,8 @@ from pydantic import Field, PrivateAttr
 
 from switchfl import Scenario, ScenarioError
 
-from ..cli import UserError
-from ..documents import MAX_NAME, Name, UserPath, no_such, one_line
+from ..documents import MAX_NAME, Name, UserPath
+from ..errors import UserError, no_such, one_line
 from ..progress import progress_bar
 from .frozen import EpisodeKey, FrozenSuite
 from .heading import Heading

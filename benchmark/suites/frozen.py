@@ -13,9 +13,9 @@ from pydantic import Field
 from switchfl import Scenario
 from switchfl.scenario_file import MAX_UNPACKED_BYTES, from_bytes, to_bytes
 
-from ..archives import Archive, pack
-from ..cli import UserError
 from ..documents import Document, Hash, Name, parse_json, read_limited
+from ..documents.archives import Archive, pack
+from ..errors import UserError
 from .task import MAX_EPISODES
 
 Departures = Literal["automatic", "signalled"]

@@ -6,7 +6,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026, Score, checked_score
 
-from ..documents import no_such
+from ..errors import no_such
 
 NAMED_SCORES = {"default": DEFAULT_SCORE, "flatland": DEFAULT_SCORE, "ecml2026": ECML_2026}
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from switchfl import Scenario
 
-from ..cli import UserError
+from ..errors import UserError
 from .generation import generate
 from .task import AnyTask, Split
 

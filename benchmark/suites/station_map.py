@@ -16,7 +16,8 @@ from switchfl.network import network_of
 from switchfl.scenario import checked_grid
 from switchfl.scenario_file import MAX_UNPACKED_BYTES
 
-from ..documents import one_line, read_limited
+from ..documents import read_limited
+from ..errors import one_line
 
 Cell = tuple[int, int]
 Stations = Sequence[Sequence[Cell]]

@@ -9,8 +9,8 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from switchfl import Scenario
 
-from ..cli import UserError
-from ..documents import Hash, Name, no_such
+from ..documents import Hash, Name
+from ..errors import UserError, no_such
 from .frozen import SHIPPED_FOLDER, EpisodeKey, FrozenSuite
 from .generation import generate
 from .heading import Heading

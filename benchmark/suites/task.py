@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from switchfl.scenario import MAX_HORIZON, MAX_SIDE, MAX_TRAINS
 
-from ..cli import UserError
 from ..documents import Document, UserPath
+from ..errors import UserError
 
 Split = Literal["test", "validation", "training"]
 MAX_EPISODES = 100_000

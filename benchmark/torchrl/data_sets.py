@@ -10,7 +10,7 @@ from tensordict import TensorDict
 from switchfl import VectorSwitchEnv
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
+from ..errors import UserError
 from ..results import StoredResult, open_result
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer

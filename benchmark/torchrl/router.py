@@ -10,7 +10,7 @@ from torchrl.envs.utils import ExplorationType, set_exploration_type
 from switchfl.holding import NO_HOLD, HoldLike, as_hold
 from switchfl.observer import CompiledObserver
 
-from ..cli import UserError
+from ..errors import UserError
 from ..routers.interface import Briefing
 from .batched import GROUP
 

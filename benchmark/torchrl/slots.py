@@ -15,7 +15,7 @@ from switchfl.observer import CompiledObserver
 from switchfl.slots import LAYOUTS, View
 from switchfl.world_state import SUMMARY
 
-from ..documents import no_such
+from ..errors import no_such
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer
 from .batches import Scenarios, as_tensordict, marked_worlds, number_tasks

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from switchfl import Scenario
 
-from ..documents import no_such
+from ..errors import no_such
 from ..suites import Suite, load_suite
 
 SuiteSource = Suite | str | os.PathLike[str]

@@ -8,7 +8,7 @@ import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from runs import COMMAND, refusal, run
 
-from switchfl_benchmark.yaml_files import read_yaml
+from switchfl_benchmark.documents.yaml_files import read_yaml
 
 SUITE = """\
 name: 2.50

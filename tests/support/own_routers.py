@@ -12,7 +12,7 @@ import numpy as np
 
 from switchfl.baselines import COMPILED_BASELINES
 from switchfl.observer import DistanceObserver, observe_distances
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 
 STOP = 2
 

@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from switchfl_benchmark.archives import pack
 from switchfl_benchmark.cli import main
+from switchfl_benchmark.documents.archives import pack
 from switchfl_benchmark.results import open_result
 
 COMMAND = [sys.executable, "-m", "switchfl_benchmark"]

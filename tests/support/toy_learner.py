@@ -4,8 +4,8 @@ import numpy as np
 
 from switchfl.engine.state import OUTCOME
 from switchfl.observer import DistanceObserver
-from switchfl_benchmark.learners.checkpoint import Training
 from switchfl_benchmark.learners.learner import Learner
+from switchfl_benchmark.routers.checkpoint import Training
 
 
 class Wanderer(Learner):

@@ -9,7 +9,7 @@ import functools
 
 from switchfl.compiled_router import CompiledRouter
 
-from ...cli import UserError
+from ...errors import UserError
 from .dispatch import dispatch
 from .plan import empty_plan
 

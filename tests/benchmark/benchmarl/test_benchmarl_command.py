@@ -12,8 +12,8 @@ from runs import refusal, switchfl
 
 from switchfl_benchmark.benchmarl.learner import ExperimentLearner
 from switchfl_benchmark.learners import curves
-from switchfl_benchmark.learners.checkpoint import BEST, Checkpoint
 from switchfl_benchmark.results import open_result
+from switchfl_benchmark.routers.checkpoint import BEST, Checkpoint
 
 GREEDY = "experiment.evaluation_deterministic_actions=true"
 

@@ -24,7 +24,7 @@ from switchfl_benchmark.benchmarl import (
     model_config,
 )
 from switchfl_benchmark.benchmarl.models import SkippingMlp
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.suites import shipped_suites
 
 pytestmark = pytest.mark.filterwarnings("ignore:No episode terminated")

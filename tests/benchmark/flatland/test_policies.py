@@ -20,7 +20,7 @@ from switchfl.bridge.delays import SeededDelays
 from switchfl.bridge.referee import referee
 from switchfl.engine.state import Setup, TrainState
 from switchfl.scenario import ECML_2026, Breakdown, DepartureDelays
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.flatland import RouterPolicy
 from switchfl_benchmark.runner.stock_episode import StockEpisode
 

@@ -21,7 +21,7 @@ from switchfl.bridge.referee import referee
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026
 from switchfl.simulation import Simulation
 from switchfl.utils.build_env import build_rail_env
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.flatland import RouterPolicy
 from switchfl_benchmark.routers.configs import router_config
 from switchfl_benchmark.routers.interface import Briefing

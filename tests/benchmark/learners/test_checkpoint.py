@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from toy_learner import plan
 
 from switchfl.observer import DistanceObserver, StandardObserver
-from switchfl_benchmark.cli import UserError
-from switchfl_benchmark.learners import checkpoint
-from switchfl_benchmark.learners.checkpoint import Checkpoint, load_weights
+from switchfl_benchmark.errors import UserError
+from switchfl_benchmark.routers import checkpoint
+from switchfl_benchmark.routers.checkpoint import Checkpoint, load_weights
 
 ARRAYS = {"w": np.arange(6, dtype=np.float32).reshape(2, 3).T, "n": np.array(7), "none": np.zeros((0, 2), bool)}
 JSON = st.recursive(

@@ -5,15 +5,15 @@ from toy_learner import plan
 
 from switchfl.lookahead import PER_EXIT, SHARED, Shared
 from switchfl.simulation import Simulation
-from switchfl_benchmark.cli import UserError
-from switchfl_benchmark.learners.checkpoint import Checkpoint, feature_names
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.learners.evolved import Evolved
-from switchfl_benchmark.learners.learner import Course
+from switchfl_benchmark.learners.learner import TrainingSet
+from switchfl_benchmark.routers.checkpoint import Checkpoint, feature_names
 from switchfl_benchmark.routers.exit_scorer import INPUTS, exit_scorer
 
 
 def course(**options):
-    return Course({"busy": [busy(seed) for seed in range(12)]}, "signalled", **options)
+    return TrainingSet({"busy": [busy(seed) for seed in range(12)]}, "signalled", **options)
 
 
 def test_the_compiled_scorer_is_the_documented_network():

@@ -10,10 +10,10 @@ from switchfl.engine.state import STOP
 from switchfl.lookahead import LookaheadObserver
 from switchfl.lookahead.located import PORT, SWITCH, LocatedLookaheadObserver
 from switchfl.simulation import Simulation
-from switchfl_benchmark.cli import UserError
-from switchfl_benchmark.learners.checkpoint import Checkpoint, feature_names
-from switchfl_benchmark.learners.learner import Course
+from switchfl_benchmark.errors import UserError
+from switchfl_benchmark.learners.learner import TrainingSet
 from switchfl_benchmark.learners.q_routing import QRoutingLearner
+from switchfl_benchmark.routers.checkpoint import Checkpoint, feature_names
 from switchfl_benchmark.routers.interface import Briefing
 from switchfl_benchmark.routers.q_routing import QRouting, map_name, row_number
 from switchfl_benchmark.suites import load_suite
@@ -36,7 +36,7 @@ def as_checkpoint(weights):
 
 @pytest.fixture(scope="module")
 def course():
-    return Course({"demo": load_suite("classic").training_scenarios("demo", range(40), 1)})
+    return TrainingSet({"demo": load_suite("classic").training_scenarios("demo", range(40), 1)})
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_each_update_has_the_semi_mdp_target_of_a_switch_core_transition():
     for scenario in map(railways.busy, range(6)):
         settings = {"gamma": gamma, "stop_penalty": 3, "most_ticks_lost": 12, "deadlock_penalty": 70}
         rates = {"value_rate": 0.5, "action_rate": 0.25, "prior_tries": 10, "exploration": 0.4}
-        learner = QRoutingLearner(Course({"one": [scenario]}), 1, shared_phase=0, **settings, **rates)
+        learner = QRoutingLearner(TrainingSet({"one": [scenario]}), 1, shared_phase=0, **settings, **rates)
         learner.simulation = Simulation([scenario], observer=OBSERVER, keep_transitions=True, keep_choices=True)
         # Masked actions often have the highest of these values.
         first = learner.shared.rows["values"][:] = rng.normal([0, 0, -3], 3, (len(learner.shared.rows), 3)).astype("f")
@@ -99,7 +99,7 @@ def test_each_update_has_the_semi_mdp_target_of_a_switch_core_transition():
 
 def test_it_learns_to_avoid_deadlocks():
     suite = load_suite("networks")
-    course = Course({"medium": suite.training_scenarios("medium", range(30), 1)})
+    course = TrainingSet({"medium": suite.training_scenarios("medium", range(30), 1)})
     learner, unseen = learned(course, 12, shared_phase=0.7), suite.validation_scenarios("medium", range(30), 1)
     after, before, shortest = learner.play(unseen), QRoutingLearner(course).play(unseen), rollout(unseen, threads=1)
     assert after.delivered.sum() > max(before.delivered.sum(), shortest.delivered.sum()) + 45  # of 900
@@ -135,7 +135,7 @@ def test_the_router_plays_a_switchs_own_table_and_the_shared_one_elsewhere(tmp_p
 
 
 def test_a_warm_start_begins_with_the_checkpoints_tables(course, learner):
-    warm = QRoutingLearner(Course(course.tasks, warm_start=as_checkpoint(learner.weights())))
+    warm = QRoutingLearner(TrainingSet(course.tasks, warm_start=as_checkpoint(learner.weights())))
     np.testing.assert_equal(warm.weights(), learner.weights())
 
 
@@ -144,12 +144,12 @@ def test_a_row_off_the_map_is_refused(course, learner, row):
     weights = learner.weights()
     weights[f"{map_name(course.scenarios[0].network)}/rows"][0] = row
     with pytest.raises(UserError, match="not on its map"):
-        QRoutingLearner(Course(course.tasks, warm_start=as_checkpoint(weights)))
+        QRoutingLearner(TrainingSet(course.tasks, warm_start=as_checkpoint(weights)))
 
 
 def test_it_refuses_changing_maps():
     with pytest.raises(UserError, match="fixed maps, but task mixed"):
-        QRoutingLearner(Course({"mixed": [railways.busy(0), railways.busy(1)]}))
+        QRoutingLearner(TrainingSet({"mixed": [railways.busy(0), railways.busy(1)]}))
 
 
 def test_the_shipped_tables_beat_shortest_path_on_the_local_track(tmp_path):

@@ -10,9 +10,9 @@ from toy_learner import Wanderer
 
 from switchfl.holding import LEARNING_HOLD
 from switchfl_benchmark.learners import curves, job
-from switchfl_benchmark.learners.checkpoint import Checkpoint
 from switchfl_benchmark.learners.loading import load_learner
 from switchfl_benchmark.results import open_result
+from switchfl_benchmark.routers.checkpoint import Checkpoint
 from switchfl_benchmark.routers.q_routing import QRouting
 from switchfl_benchmark.suites import Suite, load_suite
 

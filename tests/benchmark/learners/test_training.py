@@ -13,11 +13,11 @@ from PIL import Image
 from toy_learner import Wanderer, plan
 from tqdm import tqdm
 
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.learners import curves, training
-from switchfl_benchmark.learners.checkpoint import Checkpoint
-from switchfl_benchmark.learners.learner import Course
+from switchfl_benchmark.learners.learner import TrainingSet
 from switchfl_benchmark.learners.run_folder import RunFolder
+from switchfl_benchmark.routers.checkpoint import Checkpoint
 
 FORK = multiprocessing.get_context("fork")
 
@@ -35,7 +35,7 @@ def own_progress_lock(monkeypatch):
 
 
 def train(folder, minutes=None, learner=None, **changes):
-    return training.train(learner or Wanderer(Course({})), {}, plan(**changes), folder, minutes, save_seconds=0)
+    return training.train(learner or Wanderer(TrainingSet({})), {}, plan(**changes), folder, minutes, save_seconds=0)
 
 
 def rows(folder):
@@ -113,7 +113,7 @@ def test_a_full_disk_is_named_and_loses_nothing_saved(tmp_path):
     def train_with_little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_050_000, 1_050_000))
         with pytest.raises(UserError, match=r"cannot save in .*the same command resumes"):
-            train(tmp_path / "full", learner=Wanderer(Course({}), ballast=100_000))
+            train(tmp_path / "full", learner=Wanderer(TrainingSet({}), ballast=100_000))
 
     process = FORK.Process(target=train_with_little_room)
     process.start()
@@ -166,7 +166,7 @@ def test_a_second_run_waits_for_the_folder(tmp_path, monkeypatch):
         assert second.result().training.budget.iterations == 20
 
 
-def test_a_time_budget_is_kept_over_sittings(tmp_path, monkeypatch):
+def test_a_time_budget_is_kept_when_a_run_resumes(tmp_path, monkeypatch):
     class TenSecondsAStep(Wanderer):
         def step(self, rng, progress):
             clock[0] += 10
@@ -174,14 +174,19 @@ def test_a_time_budget_is_kept_over_sittings(tmp_path, monkeypatch):
 
     clock = [0.0]
     monkeypatch.setattr(training, "time", type("Clock", (), {"monotonic": lambda: clock[0], "process_time": float}))
-    budgets = [train(tmp_path, minutes, TenSecondsAStep(Course({}))).training.budget for minutes in (0.75, 0.75, 1.6)]
+    budgets = [
+        train(tmp_path, minutes, TenSecondsAStep(TrainingSet({}))).training.budget for minutes in (0.75, 0.75, 1.6)
+    ]
     assert [(budget.iterations, budget.wall_seconds) for budget in budgets] == [(4, 40), (4, 40), (9, 90)]
-    assert train(tmp_path / "open", 0.75, TenSecondsAStep(Course({})), iterations=None).training.budget.iterations == 4
+    assert (
+        train(tmp_path / "open", 0.75, TenSecondsAStep(TrainingSet({})), iterations=None).training.budget.iterations
+        == 4
+    )
     with pytest.raises(UserError, match="never end"):
         train(tmp_path, iterations=None)
 
 
 def test_weights_that_diverge_never_become_the_checkpoint(tmp_path):
     with pytest.raises(UserError, match="diverged by iteration 3"):
-        train(tmp_path, learner=Wanderer(Course({}), stride=np.nan))
+        train(tmp_path, learner=Wanderer(TrainingSet({}), stride=np.nan))
     assert result(tmp_path)[0] == [0]

@@ -13,11 +13,11 @@ from runs import run, switchfl
 from switchfl import Hold, VectorSwitchEnv, rollout
 from switchfl.holding import LEARNING_HOLD
 from switchfl.simulation import Simulation
-from switchfl_benchmark.cli import UserError
-from switchfl_benchmark.learners.checkpoint import Checkpoint, find
-from switchfl_benchmark.learners.learner import Course
+from switchfl_benchmark.errors import UserError
+from switchfl_benchmark.learners.learner import TrainingSet
 from switchfl_benchmark.learners.loading import load_learner
 from switchfl_benchmark.neural.experience import Collector, lambda_returns
+from switchfl_benchmark.routers.checkpoint import Checkpoint, find
 from switchfl_benchmark.routers.learned import trained_router
 from switchfl_benchmark.routers.network import Layers, best_action
 from switchfl_benchmark.routers.preset import preset, preset_checkpoint
@@ -32,7 +32,7 @@ def learner(name, *overrides, **course):
         config = compose("train", [f"learner={name}", "learner.trains=120", "learner.minibatch=128", *overrides])
     _, make, settings = load_learner(OmegaConf.to_container(config.learner))
     tasks = {"busy": [busy(seed) for seed in range(12)], "demo": classic()}
-    return make(Course(tasks, "signalled", **{"hold": LEARNING_HOLD} | course), **settings)
+    return make(TrainingSet(tasks, "signalled", **{"hold": LEARNING_HOLD} | course), **settings)
 
 
 def trained(each, steps):

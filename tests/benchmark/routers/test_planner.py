@@ -12,7 +12,7 @@ from switchfl.bridge.referee import referee
 from switchfl.scenario import DEPARTURES, Breakdown, Stop
 from switchfl.simulation import Simulation
 from switchfl.utils.build_env import build_rail_env
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.routers.planner import planner
 from switchfl_benchmark.routers.planner.plan import Status
 from switchfl_benchmark.suites import load_suite

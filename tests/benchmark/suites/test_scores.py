@@ -7,7 +7,7 @@ from railways import E, draw, tangle, train
 
 from switchfl import rollout
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026, DepartureDelays, Score, Stop
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.references.ceiling import run_alone
 from switchfl_benchmark.suites import load_any_suite, load_suite
 

@@ -1,7 +1,7 @@
 import pytest
 from runs import refusal, run
 
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.suites import load_suite, suite
 from switchfl_benchmark.suites.generation import generate
 

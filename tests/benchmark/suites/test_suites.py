@@ -5,7 +5,7 @@ import railways
 from runs import figures, refusal, run, switchfl
 
 from switchfl import Scenario
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.suites import catalogue, generation, load_suite, shipped_suite, shipped_suites
 
 PUBLISHED = {

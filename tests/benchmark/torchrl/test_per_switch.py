@@ -10,7 +10,7 @@ from torchrl.envs import ParallelEnv, PettingZooWrapper, check_env_specs
 from switchfl import ASyncSwitchEnv
 from switchfl.engine.state import STOP
 from switchfl.observer import DistanceObserver, Observer, StandardObserver
-from switchfl_benchmark.cli import UserError
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.speed.stock_task import TeamSwitchEnv
 from switchfl_benchmark.torchrl import SwitchWrapper, pettingzoo_env, random_policy
 from switchfl_benchmark.torchrl.per_switch import groups_by_shape

@@ -6,7 +6,8 @@ from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.modules import MaskedCategorical, ProbabilisticActor, QValueModule
 
 from switchfl.lookahead import LookaheadObserver
-from switchfl_benchmark.cli import UserError, main
+from switchfl_benchmark.cli import main
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.results import open_result
 from switchfl_benchmark.torchrl import GROUP, PolicyRouter
 

@@ -26,17 +26,17 @@ from typing import TYPE_CHECKING, Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from ..cli import UserError
-from ..documents import MAX_NAME, user_path, validated
+from ...documents import MAX_NAME, user_path, validated
+from ...documents.yaml_files import read_yaml
+from ...errors import UserError
+from ...runner.run import RunSettings, run
 from ..hydra_app import launch, optimises, swept_options, swept_values
 from ..overrides import key_of, quoted
-from ..runner.run import RunSettings, run
-from ..yaml_files import read_yaml
 from . import benchmarl, train
 from .training_runs import Delivered
 
 if TYPE_CHECKING:
-    from ..study.methods import Trial
+    from ...study.methods import Trial
 
 
 def main(arguments: list[str]) -> int:
@@ -65,7 +65,7 @@ def main(arguments: list[str]) -> int:
 def _job(trains: Callable[[DictConfig], Delivered], out: Path, workers: str | None, config: DictConfig) -> "Trial":
     from hydra.core.hydra_config import HydraConfig
 
-    from ..study.methods import Trial
+    from ...study.methods import Trial
 
     if optimises():
         raise UserError("a sweeper that optimises would tune on the test scenarios; tune with `benchmarl` or `train`")
@@ -101,8 +101,8 @@ def _router_config(name: str) -> dict[str, Any]:
 
 
 def _report(trials: "list[Trial]", folder: Path) -> int:
-    from ..study.methods import by_method
-    from ..study.report import submit_commands, table, write_report
+    from ...study.methods import by_method
+    from ...study.report import submit_commands, table, write_report
 
     write_report(methods := by_method(trials), folder)
     print(f"\n{table(methods)}\n\nThe report is {folder / 'README.md'}")

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from switchfl import ScenarioError
 
-from ..cli import UserError
-from ..documents import Document
-from ..leaderboard.entry import DEFAULT_ROOT, StoredEntry, entry_folders
+from ...documents import Document
+from ...errors import UserError
+from ...leaderboard.entry import DEFAULT_ROOT, StoredEntry, entry_folders
+from ...results.folder import ENTRY_FILE, StoredResult, joint_summary, result_folder
+from ...results.verification import referee_result, verify_result
 from ..options import parse_options
-from ..results.folder import ENTRY_FILE, StoredResult, joint_summary, result_folder
-from ..results.verification import referee_result, verify_result
 
 
 class Options(Document):

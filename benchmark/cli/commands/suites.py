@@ -5,11 +5,11 @@ from tabulate import tabulate
 
 from switchfl.utils.files import write_atomically
 
-from ..cli import UserError
-from ..documents import Document
+from ...documents import Document
+from ...errors import UserError
+from ...suites import Suite, load_suite, shipped_suites
+from ...suites.catalogue import frozen_file
 from ..options import parse_options
-from ..suites import Suite, load_suite, shipped_suites
-from ..suites.catalogue import frozen_file
 
 
 class Options(Document):

@@ -11,11 +11,11 @@ from omegaconf import DictConfig, OmegaConf
 
 from switchfl import ScenarioError
 
-from ..cli import UserError
 from ..documents import MAX_NAME, validated
-from ..hydra_app import optimises, swept_options, swept_values
-from ..overrides import OWN
-from .run import RunSettings, run
+from ..errors import UserError
+from ..runner.run import RunSettings, run
+from .hydra_app import optimises, swept_options, swept_values
+from .overrides import OWN
 
 _NOT_IN_FOLDER_NAMES = ("suite", "router", "launcher", "out", "workers", "timeout", "overwrite")
 _CHOICES_OF_ROUTER = {"router._target_", "router.checkpoint"}

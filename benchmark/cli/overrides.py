@@ -10,10 +10,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from .cli import UserError
-from .documents import user_path
-from .routers.configs import with_target_beside
-from .yaml_files import read_yaml
+from ..documents import user_path
+from ..documents.yaml_files import read_yaml
+from ..errors import UserError
+from ..routers.configs import with_target_beside
 
 OWN = "own-"
 """Starts the names under which the user's own suites and routers join their config groups."""
@@ -103,7 +103,7 @@ def _own_config(group: str, source: str, keys: list[str]) -> tuple[str, dict[str
 
 def _suite_config(path: Path, keys: list[str]) -> dict[str, Any]:
     """With `common` still apart from the tasks, so that the command line can change it."""
-    from .suites.catalogue import load_any_suite, read_suite_file
+    from ..suites.catalogue import load_any_suite, read_suite_file
 
     config, written = load_any_suite(path).model_dump(mode="json"), read_suite_file(path)
     if "tasks" in config:

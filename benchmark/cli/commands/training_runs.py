@@ -8,9 +8,9 @@ from hydra.core.hydra_config import HydraConfig
 
 from switchfl.utils.files import write_atomically
 
+from ...own_code import is_own_name
 from ..hydra_app import swept_values
 from ..overrides import OWN
-from ..own_code import is_own_name
 
 
 class Delivered(float):
@@ -26,7 +26,7 @@ class Delivered(float):
 
 def report_run(trained: Any, router: str, observer: str) -> Delivered:
     """Print how a `Trained` run went, and the command that evaluates it."""
-    from ..learners.checkpoint import BEST
+    from ...routers.checkpoint import BEST
 
     folder, training = trained
     budget, figures, hydra = training.budget, training.validation, HydraConfig.get()
@@ -54,7 +54,7 @@ def report_sweep(runs: list[Delivered], folder: Path | None) -> None:
         return
     from tabulate import tabulate
 
-    from ..results.tables import to_csv
+    from ...results.tables import to_csv
 
     shown = [{key: _shown(value) for key, value in run.row.items() if key != "options"} for run in runs]
     print(tabulate(shown, "keys", disable_numparse=True))

@@ -5,6 +5,8 @@ import importlib
 import io
 import sys
 
+from ..errors import UserError
+
 COMMANDS = {
     "demo": "play and print a few episodes on a generated map",
     "run": "evaluate a router on a suite; sweep with -m",
@@ -32,10 +34,6 @@ options:
 
 commands:
 """ + "\n".join(f"  {name:<12} {summary}" for name, summary in COMMANDS.items())
-
-
-class UserError(Exception):
-    """Something that the user can put right. It is shown as one line, with no traceback."""
 
 
 def main(arguments: list[str] | None = None) -> int:

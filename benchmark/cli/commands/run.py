@@ -6,11 +6,11 @@ from pathlib import Path
 
 from switchfl.utils.files import write_atomically
 
+from ...results import Result, StoredResult, open_result
+from ...results.schema import UNREPEATABLE
+from ...results.tables import Swept, csv_row, ranked_by_suite, results_table, tasks_table, to_csv
 from ..hydra_app import launch
-from ..results import Result, StoredResult, open_result
-from ..results.schema import UNREPEATABLE
-from ..results.tables import Swept, csv_row, ranked_by_suite, results_table, tasks_table, to_csv
-from ..runner.job import run_job
+from ..run_job import run_job
 
 _MOST_NOTES = 40
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..cli import UserError
+from ...errors import UserError
 
 if TYPE_CHECKING:
     from switchfl import ASyncSwitchEnv

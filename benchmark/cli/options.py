@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from pydantic.fields import FieldInfo
 
-from .cli import UserError
-from .documents import Document, no_such, validated
+from ..documents import Document, validated
+from ..errors import UserError, no_such
 
 _Options = TypeVar("_Options", bound=Document)
 

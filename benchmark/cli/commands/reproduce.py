@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..cli import UserError
-from ..documents import Document, Name
-from ..leaderboard.entry import StoredEntry
-from ..leaderboard.reproduction import mark_reproduced
+from ...documents import Document, Name
+from ...errors import UserError
+from ...leaderboard.entry import StoredEntry
+from ...leaderboard.reproduction import mark_reproduced
+from ...results import open_result
+from ...results.folder import result_folder
 from ..options import parse_options
-from ..results import open_result
-from ..results.folder import result_folder
 
 
 class Options(Document):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..cli import UserError
-from ..documents import Document
-from ..leaderboard.entry import open_runs
+from ...documents import Document
+from ...errors import UserError
+from ...leaderboard.entry import open_runs
+from ...results import StoredResult
+from ...results.statistics import figure, figures, paired_difference
+from ...results.tables import HEADINGS, formatted, text_table
 from ..options import parse_options, take_paths
-from ..results import StoredResult
-from ..results.statistics import figure, figures, paired_difference
-from ..results.tables import HEADINGS, formatted, text_table
 
 
 class Options(Document):

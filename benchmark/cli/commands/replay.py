@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from ..cli import UserError
-from ..documents import Document, UserPath, one_line
+from ...documents import Document, UserPath
+from ...errors import UserError, one_line
 from ..options import parse_options, take_paths
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> int:
     from switchfl.recording import record_episode
     from switchfl.render import save_gif, save_page, save_time_distance
 
-    from ..results import open_result
+    from ...results import open_result
 
     stored, number = open_result(path), options.episode
     scenario, departures, choices = stored.episode(number)

@@ -2,7 +2,7 @@
 
 from omegaconf import DictConfig
 
-from ..cli import UserError
+from ...errors import UserError
 from ..hydra_app import launch
 from .training_runs import Delivered, report_run, report_sweep
 
@@ -15,13 +15,13 @@ def main(arguments: list[str]) -> int:
 
 def prepare() -> None:
     try:
-        from ..benchmarl.app import register_algorithms
+        from ...benchmarl.app import register_algorithms
     except ModuleNotFoundError as error:
         raise UserError(str(error)) from None
     register_algorithms()
 
 
 def job(config: DictConfig, whole_suite: bool = False) -> Delivered:
-    from ..benchmarl.app import run_experiment
+    from ...benchmarl.app import run_experiment
 
     return report_run(run_experiment(config, whole_suite), "benchmarl", config.observer)

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from switchfl.utils.files import write_atomically
 
-from ..cli import UserError
-from ..documents import Document
-from ..leaderboard.build import BUILT_BY, build
-from ..leaderboard.entry import DEFAULT_ROOT
+from ...documents import Document
+from ...errors import UserError
+from ...leaderboard.build import BUILT_BY, build
+from ...leaderboard.entry import DEFAULT_ROOT
 from ..options import parse_options, take_paths
 
 _PAGES = ["README.md", "index.html"]

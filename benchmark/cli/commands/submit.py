@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ..cli import UserError
-from ..documents import Name, UserPath, user_path, validated
-from ..leaderboard.entry import DEFAULT_ROOT, Metadata
-from ..leaderboard.submission import submit
+from ...documents import Name, UserPath, user_path, validated
+from ...documents.yaml_files import read_yaml
+from ...errors import UserError
+from ...leaderboard.entry import DEFAULT_ROOT, Metadata
+from ...leaderboard.submission import submit
+from ...results import open_result
 from ..options import parse_options
-from ..results import open_result
-from ..yaml_files import read_yaml
 
 
 class Options(Metadata):

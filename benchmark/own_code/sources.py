@@ -1,28 +1,20 @@
-"""The user's own code: importing a router from it, telling it from the libraries', and noticing an edit."""
+"""Tells the user's source files from the libraries', and notices an edit to them."""
 
 import ast
 import hashlib
-import importlib
 import importlib.machinery
 import importlib.util
-import inspect
-import pkgutil
 import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 import switchfl
 
-from .cli import UserError
-from .documents import no_such, user_path
-
 _NOT_OWN: tuple[Path | str, ...] = (
     Path(switchfl.__file__).parent,
-    Path(__file__).parent,
+    Path(__file__).parents[1],
     sysconfig.get_path("stdlib"),
     sysconfig.get_path("platstdlib"),
     site.getusersitepackages(),
@@ -94,61 +86,3 @@ def _imports(source: Path, package: str) -> Iterator[str]:
             parents = package.rsplit(".", node.level - 1)[:1] if node.level else []
             base = ".".join(filter(None, [*parents, node.module]))
             yield from (base, *(f"{base}.{alias.name}" for alias in node.names if base))
-
-
-def is_own_name(name: str) -> bool:
-    """Whether a name is for `locate`, and not that of something shipped."""
-    return "." in name or ":" in name
-
-
-def locate(target: str, kind: str = "router") -> tuple[Any, str]:
-    """The object that `module.name`, `module:name` or `path/to/file.py:name` names, and the name of its module."""
-    if not target:
-        raise UserError("the router's config has no _target_")
-    if target.endswith(".py"):
-        raise UserError(
-            f"name the function or class too, as in {kind}={target}:{'route' if kind == 'router' else 'NAME'}"
-        )
-    source, separator, name = target.rpartition(":" if ":" in target else ".")
-    if not source:
-        raise UserError(f"{target!r} names no module; write FILE.py:NAME or MODULE.NAME")
-    if separator == ":" and source.endswith(".py"):
-        imported = _import_file(source)
-        module = imported.__name__
-    else:
-        _import_from(Path.cwd())
-        imported, module = _import_holder(source), source
-    if not hasattr(imported, name):
-        public = [each for each, value in vars(imported).items() if each[0] != "_" and not inspect.ismodule(value)]
-        raise no_such(f"{kind} in {module} named", name, public)
-    return getattr(imported, name), module
-
-
-def _import_holder(name: str) -> Any:
-    """A module, or a class in one. `resolve_name` alone would hide that a module needs a missing library."""
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-    return pkgutil.resolve_name(name)
-
-
-def _import_file(file: str) -> ModuleType:
-    path = user_path(file).resolve()
-    if not path.is_file():
-        raise UserError(f"{file}: there is no such file")
-    if "." in path.stem:
-        raise UserError(f"{file} has a second dot in its name, so Python cannot import it; rename the file")
-    _import_from(path.parent)
-    module = importlib.import_module(path.stem)
-    if Path(getattr(module, "__file__", None) or "").resolve() != path:
-        raise UserError(f"{file} has the name of another module, {path.stem}; rename the file")
-    return module
-
-
-def _import_from(folder: Path) -> None:
-    """The folder comes last, so that no file of the user's hides a library."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-        importlib.invalidate_caches()

@@ -6,8 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 
-from .cli import UserError
-from .documents import one_line
+from ..errors import UserError, one_line
 
 
 def pack(members: Iterable[tuple[str, bytes]]) -> bytes:

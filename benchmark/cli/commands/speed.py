@@ -4,7 +4,8 @@ import importlib
 
 from pydantic import Field
 
-from ..documents import Document, no_such
+from ...documents import Document
+from ...errors import no_such
 from ..options import parse_options
 
 SECTIONS = ("interfaces", "scenarios", "commands", "pictures", "learning", "scale")
@@ -27,7 +28,7 @@ def main(arguments: list[str]) -> int:
         raise no_such("section", name, [*SECTIONS, "all"])
     print(f"{'Path':<30} {'Case':<23} {'Ratio':>8}  Figure")
     for section in SECTIONS if "all" in options.paths else options.paths:
-        for row in importlib.import_module(f"..speed.{section}", __package__).measure(options.seed):
+        for row in importlib.import_module(f"...speed.{section}", __package__).measure(options.seed):
             ratio = "" if row.ratio is None else f"{row.ratio:,.{0 if row.ratio >= 100 else 2}f}x"
             print(f"{row.path:<30} {row.case:<23} {ratio:>8}  {row.figure}", flush=True)
     return 0

@@ -13,13 +13,13 @@ from switchfl import Scenario
 from switchfl.threads import thread_count
 from switchfl.utils.files import write_atomically
 
-from ..cli import UserError
-from ..documents import Document, UserPath
-from ..leaderboard.references import Reference, ReferenceFigures, SuiteReference
+from ...documents import Document, UserPath
+from ...errors import UserError
+from ...leaderboard.references import Reference, ReferenceFigures, SuiteReference
+from ...progress import progress_bar
+from ...references.ceiling import run_alone
+from ...suites import Suite, load_suite, shipped_suites
 from ..options import parse_options
-from ..progress import progress_bar
-from ..references.ceiling import run_alone
-from ..suites import Suite, load_suite, shipped_suites
 
 _TITLE = "Run-alone ceiling"
 _STANDING = "Each train runs alone on its shortest path, with its own breakdowns; no router can deliver more."

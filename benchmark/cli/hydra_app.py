@@ -22,10 +22,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from .cli import UserError
-from .documents import no_such, one_line, user_path
+from ..documents import user_path
+from ..documents.yaml_files import read_yaml
+from ..errors import UserError, no_such, one_line
 from .overrides import OWN, key_of, prepared, quoted, swept_keys
-from .yaml_files import read_yaml
 
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray", "optuna": "optuna"}
 _UNSUPPORTED_FLAGS = ("config_name", "config_path", "experimental_rerun", "shell_completion")

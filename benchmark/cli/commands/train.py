@@ -4,7 +4,7 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from ..documents import validated
+from ...documents import validated
 from ..hydra_app import launch
 from .training_runs import Delivered, report_run, report_sweep
 
@@ -15,7 +15,7 @@ def main(arguments: list[str]) -> int:
 
 
 def job(config: DictConfig) -> Delivered:
-    from ..learners.job import TrainOptions, run_job
+    from ...learners.job import TrainOptions, run_job
 
     given: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     given.pop("workers", None)  # a launcher's, which `threads` follows

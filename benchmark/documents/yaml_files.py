@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 import yaml
 
-from .cli import UserError
-from .documents import one_line, read_limited
+from ..errors import UserError, one_line
+from .files import read_limited
 
 MAX_YAML_BYTES = 2**20
 _TAG = "tag:yaml.org,2002:"
