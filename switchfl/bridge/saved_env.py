@@ -123,7 +123,7 @@ def _effects(root: Any, with_draws: bool) -> list[BreakdownSource | DelaySource]
             sources.append(RandomDelays(number(options.get("malfunction_rate", 0)), *durations, earliest))
         elif name == _full_name(SeededDelays):
             shortest, longest, seed = (whole(options[key]) for key in ("shortest", "longest", "seed"))
-            sources.append(SeededDelays(number(options["rate"]), shortest, longest, seed))
+            sources.append(SeededDelays(float(number(options["rate"])), shortest, longest, seed))
         elif name not in (_full_name(flatland.EffectsGenerator), _full_name(flatland.RecordStepsEffectsGenerator)):
             raise ScenarioError(
                 f"it needs the effects generator {name!r:.120}, which is not on the allow-list: "

@@ -33,7 +33,7 @@ def delays_of_train(delays: DepartureDelays, handle: int) -> DepartureDelays:
 @kernel
 def drawn_delay(draws: DelayDraws, handle: int, tick: int) -> int:
     """The ticks for which a train is held from `tick` on, if it stands on a waypoint then. Mostly 0."""
-    bits = bits_at(draws.seed, np.int64(handle) * _DRAWS_PER_TRAIN + tick)
+    bits = bits_at(draws.seed, int(handle) * _DRAWS_PER_TRAIN + tick)
     if np.int64(bits >> _HALF) >= draws.odds:
         return 0
     return int(draws.shortest + (np.int64(bits & _LOW_HALF) * (draws.longest - draws.shortest + 1) >> 32) + 1)
