@@ -14,7 +14,7 @@ from switchfl.dispatch import ClearanceObserver, DispatchObserver, Trap, of_exit
 from switchfl.engine.state import STOP
 from switchfl.observer import CompiledObserver
 from switchfl.rewards import DEFAULT_STOP_PENALTY, counts_arrivals, ending_reward
-from switchfl.vector_info import Transitions
+from switchfl.vector_env.info import Transitions
 
 from .documents import Document, validated
 from .documents.yaml_files import read_yaml

@@ -8,8 +8,8 @@ import numpy as np
 
 from .compiled import inlined, kernel
 from .compiled_router import CompiledRouter
-from .engine.dice import roll
-from .engine.state import STOP, Dice, World
+from .engine.rng import random_below
+from .engine.state import STOP, Rng, World
 from .observer import BlindObserver, DistanceObserver, observe_distances
 from .switch_env import ASyncSwitchEnv
 
@@ -26,8 +26,8 @@ def _allowed_action(mask: Any, rank: int) -> int:
 
 
 @kernel
-def _random(observation: np.ndarray, mask: np.ndarray, dice: Dice) -> int:
-    return _allowed_action((mask[0], mask[1], True), roll(dice, 1 + mask[0] + mask[1]))
+def _random(observation: np.ndarray, mask: np.ndarray, dice: Rng) -> int:
+    return _allowed_action((mask[0], mask[1], True), random_below(dice, 1 + mask[0] + mask[1]))
 
 
 @kernel

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from .compiled import JIT_ENABLED, Bundle, Hook, call, inlined, is_jitted, is_shipped, kernel, table, zeros
-from .engine.dice import roll
 from .engine.episode import act, start
-from .engine.state import Episode, Setup, World
-from .holding import NO_HOLD, HoldLike, as_hold
+from .engine.rng import random_below
+from .engine.state import MASK_TYPE, OBSERVATION_TYPE, Episode, Setup, World
 from .observer import CompiledObserver
-from .simulation import MASK_TYPE, OBSERVATION_TYPE, Simulation
-from .sizes import Sizes
+from .simulation import Simulation
+from .simulation.holding import NO_HOLD, HoldLike, as_hold
+from .simulation.sizes import Sizes
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class CompiledRouter:
         if not (self.observer is None or isinstance(self.observer, CompiledObserver)):
             raise TypeError(f"a compiled router needs an instance of a CompiledObserver, not {self.observer!r}")
 
-    def seat(self, simulation: Simulation) -> "Seat":
+    def bind(self, simulation: Simulation) -> "BoundRouter":
         """Bind the router to a simulation, which must have been made with the router's observer."""
         simulation.set_hold(self.hold)
         view_type = OBSERVATION_TYPE if self.observer else World._numba_type_
         is_local = self.observer is not None and is_shipped(type(self.observer))
         memory = self.memory(Sizes(simulation.world) if is_local else simulation.world) if self.memory else None
-        return Seat(
+        return BoundRouter(
             router=Hook(self.function, (view_type, MASK_TYPE), memory, f"the router {self.function.__name__}"),
             mask=zeros(len(simulation.mask), np.bool_),
             sees_world=self.observer is None,
@@ -55,12 +55,12 @@ class CompiledRouter:
 
     def play(self, simulation: Simulation, seed: int = 0) -> None:
         """Play the simulation's scenario from start to end. A masked action raises a `ValueError`."""
-        seat = self.seat(simulation)
-        if not play_episode(simulation.episode, simulation.episode.setup, seat, seed):
-            raise simulation.refusal(seat.last_action)
+        bound = self.bind(simulation)
+        if not play_episode(simulation.episode, simulation.episode.setup, bound, seed):
+            raise simulation.refusal(bound.last_action)
 
 
-class Seat(Bundle):
+class BoundRouter(Bundle):
     """A router at the controls of one world."""
 
     router: Hook
@@ -71,28 +71,28 @@ class Seat(Bundle):
 
 
 @kernel
-def play_episode(episode: Episode, setup: Setup, seat: Seat, seed: int) -> bool:
-    """Play one episode. False means that it stands at a decision where `seat.last_action` is masked."""
+def play_episode(episode: Episode, setup: Setup, bound: BoundRouter, seed: int) -> bool:
+    """Play one episode. False means that it stands at a decision where `bound.last_action` is masked."""
     start(episode, setup, seed)
-    seed_np_random(episode, seat)
+    seed_np_random(episode, bound)
     while not episode.over:
-        if not act(episode, ask(episode, seat)):
+        if not act(episode, ask(episode, bound)):
             return False
     return True
 
 
 @kernel
-def seed_np_random(episode: Episode, seat: Seat) -> None:
-    if seat.uses_np_random:
-        np.random.seed(roll(episode.world.dice, 2**31))  # noqa: NPY002  # numba's own, and one for each thread
+def seed_np_random(episode: Episode, bound: BoundRouter) -> None:
+    if bound.uses_np_random:
+        np.random.seed(random_below(episode.world.dice, 2**31))  # noqa: NPY002  # numba's own, and one for each thread
 
 
 @inlined
-def ask(episode: Episode, seat: Seat) -> int:
+def ask(episode: Episode, bound: BoundRouter) -> int:
     """The router's action for the pending decision."""
-    seat.mask[0], seat.mask[1], seat.mask[2] = episode.mask[0], episode.mask[1], True
-    if seat.sees_world:
-        seat.last_action = call(seat.router, episode.world, seat.mask)
+    bound.mask[0], bound.mask[1], bound.mask[2] = episode.mask[0], episode.mask[1], True
+    if bound.sees_world:
+        bound.last_action = call(bound.router, episode.world, bound.mask)
     else:
-        seat.last_action = call(seat.router, episode.observation, seat.mask)
-    return seat.last_action
+        bound.last_action = call(bound.router, episode.observation, bound.mask)
+    return bound.last_action

@@ -16,8 +16,8 @@ from .rewards import (
     team_reward,
     truncation_penalty,
 )
+from .support.checks import finite
 from .switch_env import ASyncSwitchEnv
-from .utils.checks import finite
 
 __all__ = ["Decision", "RewardContext", "SwitchCore", "Transition", "arrival_bonus", "truncation_penalty"]
 

@@ -9,7 +9,7 @@ import numpy as np
 from .compiled import kernel
 from .engine.deadlock import lasting_closure
 from .engine.signalling import oncoming_on_line, oncoming_train
-from .engine.state import Closure, World
+from .engine.state import MaskReason, World
 from .simulation import Simulation
 
 
@@ -47,11 +47,11 @@ def _stuck_blocker(world: World, handle: int, exit: int) -> int:
 
 @kernel
 def closing_train(world: World, train: np.record, exit: int, closure: int, stuck_only: bool) -> int:
-    """The train behind a `Closure` that the engine found at an exit of this one's next decision, or -1."""
-    if closure == Closure.SWITCH_TAKEN or closure == Closure.START_TAKEN:
+    """The train behind a `MaskReason` that the engine found at an exit of this one's next decision, or -1."""
+    if closure == MaskReason.SWITCH_TAKEN or closure == MaskReason.START_TAKEN:
         resource = world.resources[train.next_resource]
         return resource.occupant if resource.occupant >= 0 else resource.entering
-    if closure != Closure.ONCOMING_TRAIN:
+    if closure != MaskReason.ONCOMING_TRAIN:
         return -1
     node = world.track.nodes[train.next_node]
     return oncoming_train(world, node.ahead[exit] if node.junction else train.next_node, stuck_only, -1)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from .utils.checks import finite
+from .support.checks import finite
 
 REWARDS = ("delay", "arrival")
 DEFAULT_STOP_PENALTY = 1300.0

@@ -9,15 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from .baselines import COMPILED_BASELINES
-from .compiled import Shelf, arena, kernel
-from .compiled_router import CompiledRouter, Seat, play_episode
+from .compiled import BundleList, arena, kernel
+from .compiled_router import BoundRouter, CompiledRouter, play_episode
 from .engine.scoring import write_outcome
+from .engine.setup import setup_of
 from .engine.state import OUTCOME, Episode, Setup
-from .holding import HoldLike
 from .observer import CompiledObserver, StandardObserver
 from .scenario import Scenario
 from .simulation import Simulation, as_scenarios, largest, shared_departures
-from .threads import thread_count
+from .simulation.holding import HoldLike
+from .support.cores import thread_count
 
 # Short enough batches that Ctrl-C is heard and threads finish together.
 _TRAIN_TICKS_PER_BATCH = 2_000_000
@@ -54,7 +55,10 @@ def rollout(
     if episodes < 0:
         raise ValueError(f"episodes must not be negative, but it is {episodes}")
     threads = thread_count(threads, episodes)
-    setups, models = Shelf(scenario.setup for scenario in scenarios), largest(scenarios)
+    setups, models = (
+        BundleList(map(router.observer.setup if router.observer else setup_of, scenarios)),
+        largest(scenarios),
+    )
     seeds, outcomes = episode_seeds(seed, episodes), np.zeros(episodes, OUTCOME)
     work = max(len(model.trains) * model.horizon for model in models)
     batch = max(min(_TRAIN_TICKS_PER_BATCH // work, episodes // (threads * _BATCHES_PER_THREAD)), 1)
@@ -64,14 +68,14 @@ def rollout(
         # Without an arena each, the threads' small arrays would share cache lines.
         with arena() if threads > 1 else contextlib.nullcontext():
             simulation = Simulation(models, departures, router.observer)
-            seat = router.seat(simulation)
+            bound = router.bind(simulation)
         for first in batch_starts:
             if abandoned.is_set():
                 return
-            failed = _play(simulation.episode, setups, seat, seeds, outcomes, first, min(first + batch, episodes))
+            failed = _play(simulation.episode, setups, bound, seeds, outcomes, first, min(first + batch, episodes))
             if failed >= 0:
                 simulation.scenario = scenarios[failed % len(scenarios)]
-                raise ValueError(f"episode {failed}: {simulation.refusal(seat.last_action)}")
+                raise ValueError(f"episode {failed}: {simulation.refusal(bound.last_action)}")
 
     # A thread of its own also keeps a policy's `np.random` apart from the caller's.
     if threads == 1 and not router.uses_np_random:
@@ -103,11 +107,17 @@ def _as_router(policy: str | Callable[..., int] | CompiledRouter, observer: Comp
 
 @kernel
 def _play(
-    episode: Episode, setups: Shelf[Setup], seat: Seat, seeds: np.ndarray, outcomes: np.ndarray, first: int, end: int
+    episode: Episode,
+    setups: BundleList[Setup],
+    bound: BoundRouter,
+    seeds: np.ndarray,
+    outcomes: np.ndarray,
+    first: int,
+    end: int,
 ) -> int:
     """Returns the episode in which the router chose a masked action, or -1."""
     for number in range(first, end):
-        if not play_episode(episode, setups[number % len(setups)], seat, seeds[number]):
+        if not play_episode(episode, setups[number % len(setups)], bound, seeds[number]):
             return number
         write_outcome(episode, outcomes, number)
     return -1

@@ -8,7 +8,7 @@ from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from switchfl.holding import LEARNING_HOLD, Hold, as_hold
+from switchfl.simulation.holding import LEARNING_HOLD, Hold, as_hold
 
 from ..documents import Document, Name, validated
 from ..errors import UserError, no_such, one_line

@@ -8,6 +8,7 @@ from benchmarl.models import CnnConfig, DeepsetsConfig
 from benchmarl.models.common import ModelConfig
 
 from switchfl import Scenario
+from switchfl.engine.network import network_of
 
 from ..errors import UserError
 from .algorithms import SemiMdpConfig
@@ -54,7 +55,7 @@ def tie(layout: str, scenario: Scenario) -> str:
     """What a policy with weights for each slot is bound to, by name."""
     if layout == "per_train":
         return f"a fleet of {len(scenario.trains)} trains"
-    network = scenario.network
+    network = network_of(scenario)
     return f"the map {hashlib.sha256(network.grid.tobytes()).hexdigest():.8} of {len(network.switches)} switches"
 
 

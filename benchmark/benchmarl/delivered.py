@@ -8,7 +8,7 @@ import torch
 from benchmarl.experiment import Callback, Experiment
 from tensordict import TensorDictBase
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..results.ranking import rank_key
 

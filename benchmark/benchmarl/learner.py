@@ -9,6 +9,7 @@ import torch
 from benchmarl.models.common import Model
 
 from switchfl import Scenario
+from switchfl.engine.network import network_of
 from switchfl.engine.state import OUTCOME
 from switchfl.simulation import Simulation
 
@@ -76,7 +77,9 @@ class ExperimentLearner(Learner):
         router = policy_router(self.policy_spec, self.weights(), self.observer, course.hold)
         for _, alike in itertools.groupby(scenarios, lambda scenario: len(scenario.trains)):
             simulations = [Simulation([each], course.departures, self.observer, hold=course.hold) for each in alike]
-            briefings = [Briefing("", each.scenario.network, course.departures, next(seeds)) for each in simulations]
+            briefings = [
+                Briefing("", network_of(each.scenario), course.departures, next(seeds)) for each in simulations
+            ]
             router.begin(briefings[0])
             drive(router, self.observer, simulations, briefings)
             outcomes += [simulation.outcome() for simulation in simulations]

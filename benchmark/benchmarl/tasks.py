@@ -12,8 +12,8 @@ from torchrl.data import Composite
 from torchrl.envs import EnvBase, RewardSum, Transform
 
 from switchfl import Scenario
-from switchfl.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.observer import CompiledObserver
+from switchfl.simulation.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.slots import LAYOUTS
 
 from ..rewards import RewardFunction, Rewards, learning_rewards

@@ -10,6 +10,7 @@ from flatland.envs.rail_env_policy import RailEnvPolicy
 
 from switchfl.bridge.live import LiveSimulation
 from switchfl.bridge.referee import Disagreement
+from switchfl.engine.network import network_of
 from switchfl.scenario import checked_departures
 
 from ..errors import UserError
@@ -72,7 +73,7 @@ class RouterPolicy(RailEnvPolicy):  # type: ignore[misc]
         simulation = LiveSimulation(env, self._departures, self._router.observer)
         # An exported scenario has its hash for a seed, so the router draws what it would in a run.
         key = EpisodeKey(task=self._task, index=0, scenario=f"{(env.random_seed or 0) % 2**256:064x}")
-        briefing = Briefing(self._task, simulation.scenario.network, self._departures, router_seed(self._seed, key))
+        briefing = Briefing(self._task, network_of(simulation.scenario), self._departures, router_seed(self._seed, key))
         player = self._router.for_episodes([briefing])
         simulation.set_hold(self._router.hold_of(player))
         self._make_choices = tick_player(player, simulation, briefing)

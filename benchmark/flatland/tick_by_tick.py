@@ -34,10 +34,10 @@ def tick_player(player: Any, simulation: LiveSimulation, briefing: Briefing) -> 
 
 def _chooser(player: Any, simulation: LiveSimulation, seed: int, extras: dict[str, Any]) -> Callable[[], int]:
     if isinstance(player, CompiledRouter):
-        seat = player.seat(simulation)
+        bound = player.bind(simulation)
         simulation.reset(seed=seed)
-        seed_np_random(simulation.episode, seat)
-        return lambda: ask(simulation.episode, seat)
+        seed_np_random(simulation.episode, bound)
+        return lambda: ask(simulation.episode, bound)
     simulation.reset(seed=seed)
     world, observation, mask = simulation.world, simulation.observation, simulation.mask
     sees_world = simulation.observer is None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..documents import with_texts
 from ..errors import UserError

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..documents import validated, with_texts
 from ..errors import UserError

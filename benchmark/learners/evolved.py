@@ -7,8 +7,8 @@ from pydantic import PositiveFloat, PositiveInt
 
 from switchfl import Scenario
 from switchfl.compiled_router import CompiledRouter
-from switchfl.holding import LEARNING_HOLD
 from switchfl.lookahead import LookaheadObserver
+from switchfl.simulation.holding import LEARNING_HOLD
 
 from ..routers.checkpoint import Arrays, Checkpoint
 from ..routers.exit_scorer import INPUTS, exit_scorer, scorer_weights

@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from switchfl import RULES_VERSION
-from switchfl.holding import Hold, as_hold
-from switchfl.threads import thread_count
+from switchfl.simulation.holding import Hold, as_hold
+from switchfl.support.cores import thread_count
 
 from ..documents import Document, Name
 from ..own_code import own_code_digest

@@ -12,8 +12,8 @@ from pydantic import Field
 
 from switchfl import Scenario, rollout
 from switchfl.compiled_router import CompiledRouter
-from switchfl.holding import NO_HOLD, Hold
 from switchfl.observer import CompiledObserver
+from switchfl.simulation.holding import NO_HOLD, Hold
 
 from ..errors import UserError
 from ..routers.checkpoint import Arrays, Checkpoint, NetworkKind

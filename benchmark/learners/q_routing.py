@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from switchfl import Scenario
-from switchfl.compiled import Shelf
+from switchfl.compiled import BundleList
+from switchfl.engine.network import network_of
 from switchfl.engine.state import OUTCOME
-from switchfl.holding import LEARNING_HOLD
 from switchfl.simulation import Simulation, as_scenarios, largest
+from switchfl.simulation.holding import LEARNING_HOLD
 
 from ..errors import UserError
 from ..routers.checkpoint import Arrays, Checkpoint
@@ -56,10 +57,12 @@ class QRoutingLearner(Learner):
         super().__init__(course)
         course.require_cpu("q_routing")
         for task, scenarios in course.tasks.items():
-            if len({scenario.network for scenario in scenarios}) > 1:
+            if len({network_of(scenario) for scenario in scenarios}) > 1:
                 raise UserError(f"q_routing learns on fixed maps, but task {task} has no map_seed; try suite=networks")
         self.scenarios = as_scenarios(course.scenarios, self.observer)
-        self.networks = {map_name(scenarios[0].network): scenarios[0].network for scenarios in course.tasks.values()}
+        self.networks = {
+            map_name(network_of(scenarios[0])): network_of(scenarios[0]) for scenarios in course.tasks.values()
+        }
         self.simulation = Simulation(
             largest(self.scenarios), course.departures, self.observer, hold=course.hold, keep_transitions=True
         )
@@ -91,8 +94,8 @@ class QRoutingLearner(Learner):
         learning.settings["exploration"] = self.exploration * (1 - progress / 2)
         learning.updates = learning.trains = learning.delivered = 0
         by_network = {network: self.maps.get(name, self.shared) for name, network in self.networks.items()}
-        setups = Shelf(scenario.setup for scenario in self.scenarios)
-        tables = Shelf(by_network[scenario.network] for scenario in self.scenarios)
+        setups = BundleList(self.observer.setup(scenario) for scenario in self.scenarios)
+        tables = BundleList(by_network[network_of(scenario)] for scenario in self.scenarios)
         learn(self.simulation.episode, setups, tables, learning, order, rng.integers(2**63, size=len(order)))
         return {"updates": learning.updates, "delivered_while_exploring": learning.delivered / learning.trains}
 
@@ -107,8 +110,8 @@ class QRoutingLearner(Learner):
 
     def play(self, scenarios: Sequence[Scenario]) -> np.recarray:
         outcomes = np.zeros(len(scenarios), OUTCOME)
-        for network in {scenario.network for scenario in scenarios}:
-            numbers = [number for number, scenario in enumerate(scenarios) if scenario.network is network]
+        for network in {network_of(scenario) for scenario in scenarios}:
+            numbers = [number for number, scenario in enumerate(scenarios) if network_of(scenario) is network]
             router, played = router_for(self.maps.get(map_name(network), self.shared)), [scenarios[n] for n in numbers]
             outcomes[numbers] = self.course.play(played, router)
         return outcomes.view(np.recarray)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
-from switchfl.compiled import Bundle, Shelf, inlined, kernel, records, table
-from switchfl.engine.dice import roll
+from switchfl.compiled import Bundle, BundleList, inlined, kernel, records, table
 from switchfl.engine.episode import act, start
+from switchfl.engine.rng import random_below
 from switchfl.engine.state import STOP, Episode, Setup
 from switchfl.rewards import own_reward
 
@@ -69,7 +69,7 @@ def _update(row: np.record, action: int, as_planned: bool, target: float, settin
 @inlined
 def _any_allowed(episode: Episode) -> int:
     while True:
-        action = roll(episode.world.dice, STOP + 1)
+        action = random_below(episode.world.dice, STOP + 1)
         if episode.mask[action]:
             return action
 
@@ -93,7 +93,7 @@ def _learn_from_episode(episode: Episode, setup: Setup, tables: Tables, learning
         if episode.over:
             break
         action = best = best_allowed(rows[number], episode.mask)
-        if roll(world.dice, _SIDES) < settings.exploration * _SIDES:
+        if random_below(world.dice, _SIDES) < settings.exploration * _SIDES:
             action = _any_allowed(episode)
         choice = learning.choices[world.train]
         choice.row, choice.best, choice.as_planned = number, best, action == best and best != STOP
@@ -105,8 +105,8 @@ def _learn_from_episode(episode: Episode, setup: Setup, tables: Tables, learning
 @kernel
 def learn(
     episode: Episode,
-    setups: Shelf[Setup],
-    tables: Shelf[Tables],
+    setups: BundleList[Setup],
+    tables: BundleList[Tables],
     learning: LearningState,
     order: np.ndarray,
     seeds: np.ndarray,

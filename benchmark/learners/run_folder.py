@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import filelock
 from tqdm import tqdm
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..errors import UserError
 from ..routers.checkpoint import BEST, Arrays, Checkpoint, Training

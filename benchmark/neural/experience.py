@@ -12,11 +12,11 @@ from switchfl.compiled import Bundle, copy_into, kernel, records, table
 from switchfl.engine.episode import act
 from switchfl.engine.state import ACTIONS, OUTCOME, Episode
 from switchfl.observer import CompiledObserver
+from switchfl.observer.world_summary import SUMMARY, summarise_world
 from switchfl.rewards import counts_arrivals
 from switchfl.simulation import Simulation, as_scenarios, largest
-from switchfl.vector_info import Transitions
-from switchfl.vector_kernels import REPORT, write_report
-from switchfl.world_state import SUMMARY, summarise_world
+from switchfl.vector_env.info import Transitions
+from switchfl.vector_env.kernels import REPORT, write_report
 
 from ..learners.learner import TrainingSet
 from ..rewards import Rewards

@@ -10,8 +10,8 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from switchfl.compiled_router import CompiledRouter
-from switchfl.holding import LEARNING_HOLD
-from switchfl.world_state import SUMMARY
+from switchfl.observer.world_summary import SUMMARY
+from switchfl.simulation.holding import LEARNING_HOLD
 
 from ..documents import Document
 from ..errors import UserError, one_line

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import switchfl
-from switchfl.threads import thread_count
+from switchfl.support.cores import thread_count
 
 from .schema import Provenance
 

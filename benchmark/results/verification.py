@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from switchfl import Scenario
-from switchfl.replay import BadLog, replay
-from switchfl.threads import thread_count
+from switchfl.recording.replay import BadLog, replay
+from switchfl.support.cores import thread_count
 
 from ..errors import UserError
 from ..progress import progress_bar

@@ -19,7 +19,7 @@ import safetensors.numpy
 from switchfl import RULES_VERSION
 from switchfl.observer import CompiledObserver
 from switchfl.scenario import MAX_HORIZON
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..documents import Document, validated
 from ..errors import UserError, one_line

@@ -31,7 +31,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from switchfl.network import RailNetwork
+from switchfl.engine.network import RailNetwork
 from switchfl.observer import CompiledObserver, Observer
 from switchfl.simulation import Simulation
 from switchfl.slots.layouts import LAYOUTS, Slots

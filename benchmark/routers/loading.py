@@ -13,8 +13,8 @@ from hydra.utils import instantiate
 
 from switchfl.compiled import is_jitted
 from switchfl.compiled_router import CompiledRouter
-from switchfl.holding import NO_HOLD, Hold, as_hold
 from switchfl.observer import CompiledObserver
+from switchfl.simulation.holding import NO_HOLD, Hold, as_hold
 
 from ..documents import user_path, with_texts
 from ..errors import UserError, no_such

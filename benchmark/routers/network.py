@@ -12,8 +12,8 @@ import numpy as np
 
 from switchfl.compiled import Bundle, inlined, kernel, on_stack, table
 from switchfl.compiled_router import CompiledRouter
-from switchfl.engine.dice import roll
-from switchfl.engine.state import ACTIONS, STOP, Dice
+from switchfl.engine.rng import random_below
+from switchfl.engine.state import ACTIONS, STOP, Rng
 from switchfl.observer import CompiledObserver
 
 from ..errors import UserError
@@ -36,7 +36,7 @@ class Network(Bundle):
     active: Annotated[np.ndarray, table(np.int64)]  # which of its units are not zero,
     active_values: Annotated[np.ndarray, table(np.float32)]  # and their values
     scores: Annotated[np.ndarray, table(np.float32)]  # of the three actions; after `sample`, their chances
-    dice: Dice
+    dice: Rng
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Layers:
             np.array(views, np.int64),
         )
 
-    def network(self, dice: Dice) -> Network:
+    def network(self, dice: Rng) -> Network:
         room = self.widths.max() + 1
         return Network(
             **vars(self),
@@ -181,7 +181,7 @@ def sample(observation: np.ndarray, mask: np.ndarray, network: Network) -> int:
     for each in range(ACTIONS):
         chances[each] = np.exp(chances[each] - highest) if mask[each] else 0
         total += chances[each]
-    left = (roll(network.dice, _SIDES) + 0.5) / _SIDES
+    left = (random_below(network.dice, _SIDES) + 0.5) / _SIDES
     for each in range(ACTIONS):
         chances[each] /= total
         if 0 < left <= chances[each]:

@@ -11,12 +11,12 @@ import numpy as np
 
 from switchfl.compiled import Bundle, inlined, kernel, records, table
 from switchfl.compiled_router import CompiledRouter
+from switchfl.engine.network import RailNetwork
 from switchfl.engine.state import ACTIONS, STOP
-from switchfl.holding import Hold
 from switchfl.lookahead import PER_EXIT, SHARED, Exit, Shared
 from switchfl.lookahead.located import PORT, SWITCH, LocatedLookaheadObserver
-from switchfl.network import RailNetwork
 from switchfl.observer import MOST_PORTS
+from switchfl.simulation.holding import Hold
 
 from ..errors import UserError
 from .checkpoint import Checkpoint, load_weights

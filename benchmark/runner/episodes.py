@@ -13,8 +13,10 @@ import numpy as np
 
 from switchfl import Scenario
 from switchfl.compiled_router import CompiledRouter, play_episode
+from switchfl.engine.network import network_of
+from switchfl.engine.setup import setup_of
 from switchfl.observer import CompiledObserver
-from switchfl.replay import BadLog, replay
+from switchfl.recording.replay import BadLog, replay
 from switchfl.simulation import Simulation
 
 from ..errors import UserError, one_line
@@ -40,7 +42,7 @@ def play(
     router: LoadedRouter, episodes: Sequence[tuple[EpisodeKey, Scenario]], departures: str, seed: int
 ) -> list[Played]:
     """Play one episode, or several with a router that takes batches. A failure fails them all."""
-    briefings = [Briefing(key.task, s.network, departures, router_seed(seed, key)) for key, s in episodes]
+    briefings = [Briefing(key.task, network_of(s), departures, router_seed(seed, key)) for key, s in episodes]
     if router.is_policy:
         return [_play_policy(router, *episodes[0], briefings[0])]
     simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
@@ -107,9 +109,9 @@ def drive(
     if isinstance(player, CompiledRouter):
         if type(player.observer) is not type(observer):
             raise _RouterFault("begin() returned a router with another observer than the one it declares")
-        seat, began = player.seat(first), time.process_time()
-        if not play_episode(first.episode, first.episode.setup, seat, briefings[0].seed):
-            raise _masked(first, seat.last_action)
+        bound, began = player.bind(first), time.process_time()
+        if not play_episode(first.episode, first.episode.setup, bound, briefings[0].seed):
+            raise _masked(first, bound.last_action)
         return time.process_time() - began
     began = time.process_time()
     if hasattr(player, "all_slots"):
@@ -181,7 +183,7 @@ def _masked(simulation: Simulation, action: int) -> _RouterFault:
 
 def _shared_checksum(simulation: Simulation) -> list[int]:
     """Of the map and the timetable, which a replay would share with the episode."""
-    track, timetable = simulation.scenario.setup.track, simulation.scenario.setup.timetable
+    track, timetable = setup_of(simulation.scenario).track, setup_of(simulation.scenario).timetable
     shared = (track.nodes, track.lines, track.switches, timetable.distances, timetable.stops, timetable.platforms)
     return [timetable.horizon, *(zlib.crc32(array.view(np.uint8).data) for array in (*shared, timetable.score))]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from switchfl.utils.files import cache_dir
+from switchfl.support.files import cache_dir
 
 from ..errors import UserError
 from ..own_code import file_digest, is_own

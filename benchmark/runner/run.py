@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field, JsonValue, field_validator
 
-from switchfl.threads import thread_count
+from switchfl.support.cores import thread_count
 
 from ..documents import Document, UserPath
 from ..own_code import joint_digest

@@ -11,7 +11,7 @@ from typing import Any
 
 import filelock
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..documents import Document, Hash, parse_json, read_limited
 from ..documents.archives import Archive, pack

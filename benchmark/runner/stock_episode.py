@@ -11,7 +11,7 @@ from switchfl import Scenario
 from switchfl.bridge.export import Mirror
 from switchfl.bridge.referee import Disagreement, compare_trains
 from switchfl.engine.state import TrainAction
-from switchfl.replay import ActionReplay
+from switchfl.recording.replay import ActionReplay
 
 from ..errors import UserError
 

@@ -9,7 +9,7 @@ import numpy as np
 from switchfl import Scenario
 from switchfl.baselines import COMPILED_BASELINES
 from switchfl.observer import CompiledObserver
-from switchfl.replay import replay
+from switchfl.recording.replay import replay
 from switchfl.scenario import Train
 from switchfl.simulation import Simulation
 
@@ -36,7 +36,7 @@ def warm_up_router(router: LoadedRouter) -> None:
     if router.is_policy:
         replay(simulation.scenario, "automatic", np.zeros((simulation.scenario.horizon, 1), np.int8)).outcome()
     if compiled := router.compiled():
-        compiled.seat(simulation)
+        compiled.bind(simulation)
 
 
 def _tiny_simulation(observer: CompiledObserver | None) -> Simulation:

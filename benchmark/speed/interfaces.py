@@ -15,7 +15,7 @@ from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import CompiledObserver, StandardObserver
 from switchfl.rollouts import episode_seeds
 from switchfl.simulation import Simulation
-from switchfl.threads import thread_count
+from switchfl.support.cores import thread_count
 
 from .measuring import MAPS, Case, Row, best_seconds, case, seconds
 

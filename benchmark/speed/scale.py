@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from switchfl import rollout
 from switchfl.baselines import COMPILED_BASELINES
+from switchfl.bridge.files import from_bytes
+from switchfl.engine.setup import setup_of
 from switchfl.lookahead import LookaheadObserver
-from switchfl.scenario_file import from_bytes, to_bytes
+from switchfl.scenario.file import to_bytes
 
 from ..routers.lookahead import lookahead
 from ..suites import load_suite
@@ -63,10 +65,11 @@ def _large_map(seed: int, times: int) -> list[Row]:
         figure = f"{taken:.3f} s, {count:,} {unit} at {taken / count * 1e9:,.0f} ns, {_peak_megabytes()} MB"
         rows.append(Row(path, f"{side}x{side}, {task.trains:,} trains", figure))
 
-    setup, taken = _cpu_seconds(lambda: scenario.setup)
+    setup, taken = _cpu_seconds(lambda: setup_of(scenario))
     note("distance tables", taken, setup.timetable.distances.size, "entries")
-    _, taken = _cpu_seconds(lambda: LookaheadObserver().prepare(setup.track, setup.timetable, setup.trains))
-    note("usual routes", taken, setup.timetable.lanes.moves.size, "entries")
+    lanes: Any
+    lanes, taken = _cpu_seconds(lambda: LookaheadObserver().setup(scenario).prepared)
+    note("usual routes", taken, lanes.moves.size, "entries")
     for label, router in routers.items():
         (outcome,), taken = _cpu_seconds(partial(rollout, scenario, router, departures="signalled"))
         note(f"one episode, {label}", taken, outcome.choices, "choices")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ..leaderboard.build import markdown_text
 from ..results.tables import cell, cell_heading, csv_row, formatted, ranked, to_csv

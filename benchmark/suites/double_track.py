@@ -9,7 +9,7 @@ from collections import defaultdict
 import numpy as np
 
 from switchfl import ScenarioError
-from switchfl.cells import COLUMN_STEP, DIAMOND, EAST, ROW_STEP, SOUTH, cell_code, turn_around
+from switchfl.scenario.cells import COLUMN_STEP, DIAMOND, EAST, ROW_STEP, SOUTH, cell_code, turn_around
 
 from .station_map import Cell, StationMap
 from .task import MIN_STATION_SPACING

@@ -11,7 +11,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from switchfl import Scenario
-from switchfl.scenario_file import MAX_UNPACKED_BYTES, from_bytes, to_bytes
+from switchfl.bridge.files import from_bytes
+from switchfl.scenario.file import MAX_UNPACKED_BYTES, to_bytes
 
 from ..documents import Document, Hash, Name, parse_json, read_limited
 from ..documents.archives import Archive, pack

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from switchfl import Scenario, ScenarioError
-from switchfl.scenario_file import from_bytes, to_bytes
-from switchfl.threads import thread_count
-from switchfl.utils.files import cache_dir, write_atomically
+from switchfl.bridge.files import from_bytes
+from switchfl.scenario.file import to_bytes
+from switchfl.support.cores import thread_count
+from switchfl.support.files import cache_dir, write_atomically
 
 from ..progress import progress_bar
 from .services import draw_services
 from .task import AnyTask, LineTask, Seeds, Task
 
 if TYPE_CHECKING:
+    from switchfl.bridge.flatland_compat import RailEnv
     from switchfl.bridge.kept_map import KeptMap
-    from switchfl.utils.flatland_compat import RailEnv
 
 Order = tuple[Task, Seeds]
 _GENERATOR_VERSION = "flatland-4.3.0-1"  # names the cache's folder; change it with anything that changes a scenario
@@ -90,7 +91,7 @@ def _kept_map(task: Task, map_seed: int) -> "KeptMap":
 
 def rail_env_for(task: Task, map_seed: int) -> "RailEnv":
     """A stock env on the map of `map_seed`, not yet reset."""
-    from switchfl.utils import flatland_compat as flatland
+    from switchfl.bridge import flatland_compat as flatland
     from switchfl.utils.build_env import build_rail_env
 
     breakdowns = None

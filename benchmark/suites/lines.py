@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from switchfl import ScenarioError
-from switchfl.cells import COLUMN_STEP, ROW_STEP
 from switchfl.engine.distances import Nodes
 from switchfl.engine.state import UNREACHABLE
 from switchfl.scenario import Place
+from switchfl.scenario.cells import COLUMN_STEP, ROW_STEP
 
 from .station_map import StationMap
 

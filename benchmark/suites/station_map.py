@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from switchfl import Scenario, ScenarioError
-from switchfl.cells import DIAMOND
-from switchfl.json_parts import JsonPart
-from switchfl.network import network_of
+from switchfl.engine.network import map_network
 from switchfl.scenario import checked_grid
-from switchfl.scenario_file import MAX_UNPACKED_BYTES
+from switchfl.scenario.cells import DIAMOND
+from switchfl.scenario.file import MAX_UNPACKED_BYTES
+from switchfl.scenario.json_parts import JsonPart
 
 from ..documents import read_limited
 from ..errors import one_line
@@ -41,7 +41,7 @@ class StationMap:
             if (row, column) in seen:
                 raise ScenarioError(f"the platform at row {row}, column {column} is listed twice")
             seen.add((row, column))
-        self.network = network_of(grid, tuple(sorted(set(bridges))))
+        self.network = map_network(grid, tuple(sorted(set(bridges))))
         self.stations = [sorted(station) for station in stations]
 
     @cached_property

@@ -10,10 +10,10 @@ from torchrl.envs import EnvBase
 
 from switchfl import VectorSwitchEnv
 from switchfl.engine.state import ACTIONS
-from switchfl.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.observer import CompiledObserver
-from switchfl.vector_info import ONLY_STOP
-from switchfl.world_state import SUMMARY
+from switchfl.observer.world_summary import SUMMARY
+from switchfl.simulation.holding import LEARNING_HOLD, HoldLike, as_hold
+from switchfl.vector_env.info import ONLY_STOP
 
 from ..rewards import RewardFunction, Rewards, learning_rewards
 from ..routers.interface import vector_observer

@@ -11,7 +11,8 @@ from torchrl.envs import PettingZooWrapper
 from switchfl import ASyncSwitchEnv
 from switchfl.compiled import kernel
 from switchfl.engine.state import World
-from switchfl.observer import CompiledObserver, StandardObserver, describe_and_reduce
+from switchfl.observer import CompiledObserver, StandardObserver
+from switchfl.observer.standard import describe_and_reduce
 
 from .batched import GROUP
 

@@ -7,8 +7,8 @@ import torch
 from tensordict import TensorDict, TensorDictBase
 from torchrl.envs.utils import ExplorationType, set_exploration_type
 
-from switchfl.holding import NO_HOLD, HoldLike, as_hold
 from switchfl.observer import CompiledObserver
+from switchfl.simulation.holding import NO_HOLD, HoldLike, as_hold
 
 from ..errors import UserError
 from ..routers.interface import Briefing

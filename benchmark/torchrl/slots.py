@@ -10,10 +10,10 @@ from torchrl.data import Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
 from switchfl.engine.state import ACTIONS
-from switchfl.holding import LEARNING_HOLD, HoldLike
 from switchfl.observer import CompiledObserver
+from switchfl.observer.world_summary import SUMMARY
+from switchfl.simulation.holding import LEARNING_HOLD, HoldLike
 from switchfl.slots import LAYOUTS, View
-from switchfl.world_state import SUMMARY
 
 from ..errors import no_such
 from ..rewards import RewardFunction, Rewards, learning_rewards

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from switchfl import ASyncSwitchEnv, Scenario
+from switchfl.engine.network import network_of
 from switchfl.observer import CompiledObserver, StandardObserver
 from switchfl.simulation import Simulation, as_scenarios
 
@@ -21,7 +22,7 @@ class TaskSwitchEnv(ASyncSwitchEnv):
     def play(self, scenarios: Scenario | Sequence[Scenario]) -> None:
         """Take up other scenarios, from the next reset on."""
         scenarios = as_scenarios(scenarios, None)
-        if any(s.network is not self.network or len(s.trains) != len(self.scenario.trains) for s in scenarios):
+        if any(network_of(s) is not self.network or len(s.trains) != len(self.scenario.trains) for s in scenarios):
             raise ValueError("the switches are the agents, so all scenarios need one map and one number of trains")
         self.scenarios = list(filter(self._has_decision, scenarios))
         if not self.scenarios:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from switchfl import VectorSwitchEnv
-from switchfl.world_state import SUMMARY, summarise
+from switchfl.observer.world_summary import SUMMARY, summarise
 
 from ..rewards import RewardFunction
 from . import transition_queue

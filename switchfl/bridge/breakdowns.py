@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..scenario import MAX_BREAKDOWNS, Breakdown, ScenarioError
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 from .delays import is_delay_effect
 
 _STOCK_GENERATORS = (flatland.ParamMalfunctionGen, flatland.NoMalfunctionGen, flatland.FileMalfunctionGen)

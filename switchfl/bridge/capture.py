@@ -8,7 +8,7 @@ from typing import Any
 
 from ..engine.state import TrainState
 from ..scenario import MAX_TIME, Place, Scenario, ScenarioError, Stop, Train, check_size
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 from .breakdowns import ScheduledBreakdowns, breakdown_sources, draw_breakdowns, effects_of
 from .delays import delay_notes, delay_sources, draw_delays
 from .scores import changes, score_of

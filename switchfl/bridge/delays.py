@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.disruptions import delay_draws, drawn_delay
 from ..scenario import Breakdown, DepartureDelays, ScenarioError, checked_delays
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 
 DRAWN_ANEW = (
     "its departure delays were drawn anew, so they and the durations of its breakdowns are not stock Flatland's"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..scenario import Place, Scenario
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 from .breakdowns import ScheduledBreakdowns
 from .delays import SeededDelays
 from .scores import rewards_of

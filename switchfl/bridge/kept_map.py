@@ -6,10 +6,10 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from ..engine.network import RailNetwork, map_network
 from ..engine.state import UNREACHABLE
-from ..network import RailNetwork, network_of
 from ..scenario import Scenario, ScenarioError, check_size, checked_grid
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 from .breakdowns import RandomBreakdowns, breakdown_sources, draw_breakdowns, effects_of
 from .capture import check_reproducible, level_free_cells, train_of
 from .delays import delay_notes, delay_sources, draw_delays
@@ -38,7 +38,7 @@ class KeptMap:
         self._line_generator, self._timetable_generator = env.line_generator, env.timetable_generator
         grid, level_free, self._hints = _map_of(env)
         flatland.forget_maps()
-        self.network = network_of(checked_grid(grid), level_free_cells(level_free))
+        self.network = map_network(checked_grid(grid), level_free_cells(level_free))
         self._rail = _QuickRail(self.network)
 
     def scenario(self, seed: int) -> Scenario:

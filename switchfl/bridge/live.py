@@ -6,11 +6,11 @@ import numpy as np
 
 from ..engine.episode import answer, load, next_decision, run_tick, settle_actions
 from ..engine.state import EVENT, STOP, TrainState
-from ..holding import NO_HOLD, HoldLike
 from ..observer import CompiledObserver
 from ..scenario import Scenario
 from ..simulation import Simulation
-from ..utils import flatland_compat as flatland
+from ..simulation.holding import NO_HOLD, HoldLike
+from . import flatland_compat as flatland
 from .capture import capture_timetable
 from .referee import compare_trains
 

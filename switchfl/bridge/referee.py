@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from ..direct import obey
 from ..engine.episode import load
+from ..engine.setup import setup_of
 from ..engine.state import TrainAction, TrainState
 from ..engine.tick import step_trains
 from ..scenario import Scenario
 from ..simulation import Simulation
-from ..utils import flatland_compat as flatland
+from ..simulation.direct import obey
+from . import flatland_compat as flatland
 
 
 class Disagreement(AssertionError):
@@ -28,7 +29,7 @@ def referee(scenario: Scenario, train_actions: np.ndarray) -> np.record:
         raise ValueError(f"train_actions must have a row for each tick, of {len(scenario.trains)} actions from 0 to 4")
     env, simulation = scenario.to_rail_env(), Simulation([scenario])
     episode, world, trains = simulation.episode, simulation.world, simulation.world.trains
-    load(episode, scenario.setup, 0)
+    load(episode, setup_of(scenario), 0)
     rewards = np.zeros(len(trains))
     for actions in train_actions.astype(np.int8):
         obey(world, actions)

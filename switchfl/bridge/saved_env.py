@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.setup import setup_of
 from ..scenario import MAX_BREAKDOWNS, MAX_RAIL_CELLS, Scenario, ScenarioError, check_map_size, checked_grid
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 from .breakdowns import BreakdownSource, RandomBreakdowns, ScheduledBreakdowns, draw_breakdowns
 from .delays import DelaySource, RandomDelays, SeededDelays, delay_notes, draw_delays
 from .inert import fields_of, items_of, number, text, whole
@@ -71,7 +72,7 @@ def _with_drawn_timetable(scenario: Scenario, rng: np.random.RandomState) -> Sce
     """The horizon is the longer of the drawn one and the scenario's."""
     if any(train.stops for train in scenario.trains):
         raise ScenarioError("its trains have timed stops, but it has no horizon (max_episode_steps)")
-    setup = scenario.setup
+    setup = setup_of(scenario)
     moves = setup.timetable.distances[setup.trains["target_table"], setup.trains["start"]].tolist()
     drawn = draw_timetable(scenario.grid, [train.speed for train in scenario.trains], moves, None, rng)
     trains = tuple(

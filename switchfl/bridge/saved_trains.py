@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cells import cell_links, turn_around
 from ..engine.state import TrainState
 from ..scenario import MAX_PLATFORMS, MAX_TRAINS, ScenarioError, Train, check_size
-from ..utils import flatland_compat as flatland
+from ..scenario.cells import cell_links, turn_around
+from . import flatland_compat as flatland
 from .capture import train_of
 from .inert import Instance, fields_of, items_of, number, whole
 

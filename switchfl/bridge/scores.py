@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..scenario import ECML_2026, ScenarioError, Score, checked_score
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 
 
 def score_of(rewards: Any) -> Score:

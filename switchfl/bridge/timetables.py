@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.state import UNREACHABLE
-from ..utils import flatland_compat as flatland
+from . import flatland_compat as flatland
 
 
 def draw_timetable(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.setup import setup_of
 from ..engine.state import UNREACHABLE
 from ..recording import Recording, Status
 from .waits import CAUSE_PHRASES, Cause
@@ -88,7 +89,7 @@ def _lost_train(recording: Recording, handle: int, seen: np.ndarray, waits: np.n
         cause = Cause.DEADLOCK if others else Cause.NO_WAY
         return LostTrain(handle, Fate.DEADLOCKED, cause, others, tick, recording.ticks + 1 - tick)
 
-    setup, speed = recording.scenario.setup, recording.scenario.trains[handle].speed
+    setup, speed = setup_of(recording.scenario), recording.scenario.trains[handle].speed
     train, distances, node = setup.trains[handle], setup.timetable.distances, seen["node"][-1]
     entered = seen["tick"][1:][np.diff(seen["node"]) != 0]
     moves_left = int(distances[train["target_table"], node if node >= 0 else train["start"]])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..deadlocks import Deadlock
-from ..engine.state import STOP, Closure
+from ..engine.network import network_of
+from ..engine.state import STOP, MaskReason
 from ..recording import Recording
 
 _SIDES = ("north", "east", "south", "west")
@@ -34,10 +35,10 @@ def seal_of(recording: Recording, deadlock: Deadlock) -> Seal:
     if before["node"] < 0:
         deed = "departed" if decision is None else "was told to depart"
     elif decision is None:
-        on_junction = recording.scenario.network.track.nodes["junction"][before["node"]]
+        on_junction = network_of(recording.scenario).track.nodes["junction"][before["node"]]
         deed = _passage(recording, before) if on_junction else f"was sent onto {_switch_name(recording, entered)}"
     else:
-        had_both = (recording.decisions["closures"][decision] == Closure.OPEN).all()
+        had_both = (recording.decisions["closures"][decision] == MaskReason.OPEN).all()
         deed = _passage(recording, entered) + (", though another exit was open" if had_both else ", its only open exit")
     return Seal(tick, handle, decision, f"train {handle} {deed}")
 
@@ -47,7 +48,7 @@ def _last_commitment(recording: Recording, handle: int) -> tuple[int, int, int]:
     first, end = np.searchsorted(recording.sightings["train"], [handle, handle + 1])
     path = recording.sightings["node"][first:end]
     moves = np.flatnonzero(np.diff(path)) + 1
-    nodes = recording.scenario.network.track.nodes
+    nodes = network_of(recording.scenario).track.nodes
     # Signalling fixes a train's exit as it enters a junction. A Flatland policy may choose until it leaves.
     commits = nodes["junction"][path[moves - recording.is_direct]] | (path[moves - 1] < 0)
     commits[-1] |= nodes["switch"][path[-1]] >= 0
@@ -56,12 +57,12 @@ def _last_commitment(recording: Recording, handle: int) -> tuple[int, int, int]:
 
 
 def _passage(recording: Recording, on_switch: np.record) -> str:
-    nodes = recording.scenario.network.track.nodes
+    nodes = network_of(recording.scenario).track.nodes
     ahead = nodes["ahead"][on_switch["node"], on_switch["exit"]]
     side = _SIDES[nodes["heading"][ahead]] if ahead >= 0 else "towards an open end"
     return f"was sent {side} at {_switch_name(recording, on_switch)}"
 
 
 def _switch_name(recording: Recording, on_switch: np.record) -> str:
-    network = recording.scenario.network
+    network = network_of(recording.scenario)
     return network.switches[network.track.nodes["switch"][on_switch["node"]]].name

@@ -5,7 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from ..compiled import records
-from ..engine.state import STOP, Closure
+from ..engine.setup import setup_of
+from ..engine.state import STOP, MaskReason
 from ..recording import Recording, Status
 
 
@@ -54,13 +55,13 @@ _BY_STATUS = {
 }
 # Where the two exits are closed for different reasons, the later one here counts.
 _BY_CLOSURE = {
-    Closure.TARGET_UNREACHABLE: Cause.NO_WAY,
-    Closure.TRAIN_BROKEN: Cause.BREAKDOWN,
-    Closure.BROKEN_TRAIN_AHEAD: Cause.BREAKDOWN_AHEAD,
-    Closure.START_TAKEN: Cause.TRAIN_AHEAD,
-    Closure.SWITCH_TAKEN: Cause.TRAIN_AHEAD,
-    Closure.ONCOMING_TRAIN: Cause.ONCOMING_TRAIN,
-    Closure.OPEN: Cause.ROUTER,
+    MaskReason.TARGET_UNREACHABLE: Cause.NO_WAY,
+    MaskReason.TRAIN_BROKEN: Cause.BREAKDOWN,
+    MaskReason.BROKEN_TRAIN_AHEAD: Cause.BREAKDOWN_AHEAD,
+    MaskReason.START_TAKEN: Cause.TRAIN_AHEAD,
+    MaskReason.SWITCH_TAKEN: Cause.TRAIN_AHEAD,
+    MaskReason.ONCOMING_TRAIN: Cause.ONCOMING_TRAIN,
+    MaskReason.OPEN: Cause.ROUTER,
 }
 
 
@@ -102,7 +103,7 @@ def _of_stops(stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _of_sightings(recording: Recording, seen: np.ndarray, keys: np.ndarray, seen_from: np.ndarray) -> np.ndarray:
     """The causes of trains that stand although no switch stopped them."""
-    span, setup = recording.ticks + 1, recording.scenario.setup
+    span, setup = recording.ticks + 1, setup_of(recording.scenario)
     other_keys = seen["behind"].astype(np.int64) * span + keys % span
     other_nodes = recording.sightings["node"][np.searchsorted(seen_from, other_keys, side="right") - 1]
     resources = setup.track.nodes["resource"]

@@ -1,7 +1,7 @@
 """What lets the engine be plain, readable numba: `kernel`, `inlined`, `Bundle` and `Hook`."""
 
 from .arena import arena, zeros
-from .bundle import Bundle, Shelf, padded, records, table
+from .bundle import Bundle, BundleList, padded, records, table
 from .checking import is_shipped
 from .hook import Hook, call
 from .jit import JIT_ENABLED, Direct, inlined, is_jitted, kernel
@@ -11,9 +11,9 @@ __all__ = [
     "CACHE_LINE",
     "JIT_ENABLED",
     "Bundle",
+    "BundleList",
     "Direct",
     "Hook",
-    "Shelf",
     "arena",
     "call",
     "choose",

@@ -13,13 +13,26 @@ from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar, get_a
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
-from numba.core.typing import templates
-from numba.extending import NativeValue, models, register_model, unbox
-from numba.np import arrayobj
+from numba import types
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    lower_cast,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    unbox,
+)
 
 from .arena import zeros
+from .numba_internals import (
+    Conversion,
+    array_value,
+    cgutils,
+    populate_array,
+    templates,
+)
 
 _WORD = ir.IntType(64)
 
@@ -53,10 +66,20 @@ class BundleType(types.Type):
         super().__init__(f"{name}_{hashlib.sha256(repr(fields).encode()).hexdigest()[:8]}")
 
 
-class _ShelfType(types.Type):
+class _AnyBundleType(BundleType):
+    """Of a field annotated as plain `Bundle`. A kernel reads it by assigning it to a field of its true class."""
+
+    def can_convert_to(self, typing_context: Any, other: types.Type) -> Conversion | None:
+        return Conversion.unsafe if isinstance(other, BundleType) else None
+
+
+_ANY_BUNDLE = _AnyBundleType("Bundle", {})
+
+
+class _ListType(types.Type):
     def __init__(self, item: BundleType) -> None:
         self.item = item
-        super().__init__(f"Shelf_{item.name}")
+        super().__init__(f"BundleList_{item.name}")
 
 
 class Bundle:
@@ -81,6 +104,7 @@ class Bundle:
                 setattr(cls, name, _counter(cls._slots))
             else:
                 kind = get_args(hint)[1] if get_origin(hint) is Annotated else getattr(hint, "_numba_type_", None)
+                kind = _ANY_BUNDLE if hint is Bundle else kind
                 if not isinstance(kind, types.Array | BundleType):
                     raise TypeError(
                         f"{cls.__name__}.{name} must be annotated as int, as a Bundle, "
@@ -105,7 +129,7 @@ class Bundle:
             for offset, word in enumerate((value.ctypes.data, *value.shape)):
                 self._header[slot + offset] = word
         elif isinstance(kind, BundleType):
-            if not (isinstance(value, Bundle) and value._numba_type_ == kind):
+            if not (isinstance(value, Bundle) and kind in (value._numba_type_, _ANY_BUNDLE)):
                 raise self._misfit(name, f"a {kind.name.rpartition('_')[0]}", value)
             self._header[slot] = value._address
         elif kind is not None:
@@ -144,7 +168,7 @@ def _counter(slot: int) -> property:
 _Item = TypeVar("_Item", bound=Bundle)
 
 
-class Shelf(Generic[_Item]):
+class BundleList(Generic[_Item]):
     """A fixed, non-empty list of bundles of one class, which kernels can index and measure."""
 
     def __init__(self, items: Iterable[_Item]) -> None:
@@ -155,7 +179,7 @@ class Shelf(Generic[_Item]):
 
     @staticmethod
     def type_of(item: type[Bundle]) -> types.Type:
-        return _ShelfType(item._numba_type_)
+        return _ListType(item._numba_type_)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -167,18 +191,24 @@ class Shelf(Generic[_Item]):
         return iter(self._items)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shelf, (self._items,)
+        return BundleList, (self._items,)
 
 
 @register_model(BundleType)
-@register_model(_ShelfType)
+@register_model(_AnyBundleType)
+@register_model(_ListType)
 class _HeaderModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: types.Type) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())
 
 
+@lower_cast(_AnyBundleType, BundleType)
+def _as_its_class(context: Any, builder: Any, source: types.Type, target: types.Type, header: Any) -> Any:
+    return header
+
+
 @unbox(BundleType)
-@unbox(_ShelfType)
+@unbox(_ListType)
 def _unbox_header(kind: types.Type, obj: Any, c: Any) -> NativeValue:
     address = c.pyapi.object_getattr_string(obj, "_address")
     header = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
@@ -209,8 +239,8 @@ def _read_field(context: Any, builder: Any, bundle: BundleType, header: Any, nam
     strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
     for extent in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], extent))
-    arrayobj.populate_array(array, builder.inttoptr(address, array.data.type), shape, strides, strides[-1], None)
-    return array._getvalue()
+    populate_array(array, builder.inttoptr(address, array.data.type), shape, strides, strides[-1], None)
+    return array_value(array)
 
 
 @lower_setattr_generic(BundleType)
@@ -224,26 +254,26 @@ def _write_field(context: Any, builder: Any, signature: Any, args: Any, name: st
 
 
 @templates.infer_global(operator.getitem)
-class _ShelfItem(templates.AbstractTemplate):
+class _ListItem(templates.AbstractTemplate):
     def generic(self, args: Any, keywords: Any) -> Any:
-        shelf, index = args
-        if isinstance(shelf, _ShelfType) and isinstance(index, types.Integer):
-            return shelf.item(shelf, types.int64)
+        items, index = args
+        if isinstance(items, _ListType) and isinstance(index, types.Integer):
+            return items.item(items, types.int64)
         return None
 
 
-@lower_builtin(operator.getitem, _ShelfType, types.int64)
+@lower_builtin(operator.getitem, _ListType, types.int64)
 def _read_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address = builder.load(builder.gep(args[0], [builder.add(args[1], _WORD(1))]))
     return builder.inttoptr(address, _WORD.as_pointer())
 
 
 @templates.infer_global(len)
-class _ShelfLength(templates.AbstractTemplate):
+class _ListLength(templates.AbstractTemplate):
     def generic(self, args: Any, keywords: Any) -> Any:
-        return types.int64(*args) if isinstance(args[0], _ShelfType) else None
+        return types.int64(*args) if isinstance(args[0], _ListType) else None
 
 
-@lower_builtin(len, _ShelfType)
+@lower_builtin(len, _ListType)
 def _read_length(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(args[0])

@@ -7,8 +7,18 @@ import functools
 from types import ModuleType
 from typing import Any
 
-from numba.core import compiler_machinery, ir, ir_utils, untyped_passes
-from numba.core.registry import CPUDispatcher
+from .numba_internals import (
+    CPUDispatcher,
+    InlineInlinables,
+    cache_of,
+    compiler_machinery,
+    has_fixed_signatures,
+    index_definitions,
+    ir,
+    ir_utils,
+    pipeline_of,
+    set_cache,
+)
 
 _SHIPPED_PACKAGES = ("switchfl", "switchfl_benchmark")
 
@@ -20,13 +30,13 @@ def is_shipped(function_or_class: Any) -> bool:
 @functools.cache
 def checked(function: Any) -> Any:
     """The function with every index checked, unless it was jitted with `boundscheck=False`."""
-    pipeline = function._compiler.pipeline_class
+    pipeline = pipeline_of(function)
     if function.targetoptions.get("boundscheck") is False or issubclass(pipeline, _CallsTwins):
         return function
     options = function.targetoptions | {"boundscheck": True}
     twin = CPUDispatcher(function.py_func, function.locals, options, _calling_twins(pipeline))
-    twin._cache = getattr(function._cache, "for_checked_twin", twin._cache)
-    if not function._can_compile:  # its signatures were spelled out
+    set_cache(twin, getattr(cache_of(function), "for_checked_twin", cache_of(twin)))
+    if has_fixed_signatures(function):
         for signature in function.nopython_signatures:
             twin.compile(signature)
         twin.disable_compile()
@@ -42,12 +52,12 @@ class _SwapCallees(compiler_machinery.FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         code = state.func_ir
-        code._definitions = ir_utils.build_definitions(code.blocks)
+        index_definitions(code)
         for block in code.blocks.values():
             for assignment in block.find_insts(ir.Assign):
                 if isinstance(callee := _global_value(code, assignment.value), CPUDispatcher):
                     assignment.value = ir.Global(callee.__name__, checked(callee), assignment.loc)
-        code._definitions = ir_utils.build_definitions(code.blocks)
+        index_definitions(code)
         return True
 
 
@@ -62,7 +72,7 @@ def _global_value(code: Any, value: Any) -> Any:
 class _CallsTwins:
     def define_pipelines(self) -> list[Any]:
         (pipeline,) = super().define_pipelines()  # type: ignore[misc]  # mixed into a numba pipeline
-        pipeline.add_pass_after(_SwapCallees, untyped_passes.InlineInlinables)
+        pipeline.add_pass_after(_SwapCallees, InlineInlinables)
         pipeline.finalize()
         return [pipeline]
 

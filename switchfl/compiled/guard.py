@@ -5,9 +5,13 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.registry import cpu_target
+from numba import types
 from numba.extending import intrinsic
+
+from .numba_internals import (
+    cgutils,
+    cpu_target,
+)
 
 _WHOLE = (types.Integer, types.Boolean, types.IntEnumMember)
 

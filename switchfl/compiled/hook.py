@@ -10,13 +10,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import intrinsic, overload
 
 from .bundle import Bundle
 from .checking import checked, is_shipped
 from .guard import guarded
 from .jit import JIT_ENABLED, is_jitted, is_kernel
+from .numba_internals import (
+    cgutils,
+)
 
 
 class Hook(Bundle):

@@ -6,7 +6,15 @@ test unsigned ones, so this pipeline casts each index to unsigned.
 
 from typing import Any
 
-from numba.core import compiler, compiler_machinery, ir, typed_passes, types
+from numba import types
+
+from .numba_internals import (
+    CompilerBase,
+    DefaultPassBuilder,
+    NopythonRewrites,
+    compiler_machinery,
+    ir,
+)
 
 
 def _unsigned(index: types.Type) -> types.Type:
@@ -32,9 +40,9 @@ class _CastIndices(compiler_machinery.FunctionPass):
         return True
 
 
-class UnsignedIndices(compiler.CompilerBase):
+class UnsignedIndices(CompilerBase):
     def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.add_pass_after(_CastIndices, typed_passes.NopythonRewrites)
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_CastIndices, NopythonRewrites)
         pipeline.finalize()
         return [pipeline]

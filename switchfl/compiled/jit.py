@@ -22,12 +22,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import caching, compiler, serialize
 from numba.extending import is_jitted
 
-from ..utils.files import cache_dir, write_atomically
+from ..support.files import cache_dir, write_atomically
 from .checking import checked, is_shipped
 from .indexing import UnsignedIndices
+from .numba_internals import (
+    NullCache,
+    cache_of,
+    code_from_state,
+    code_to_bytes,
+    set_cache,
+)
 
 __all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "is_kernel", "kernel"]
 
@@ -53,7 +59,7 @@ def _compiled(function: _Function, **options: Any) -> _Function:
     if JIT_ENABLED and not is_shipped(function):
         return checked(compiled)
     if JIT_ENABLED and "<" not in function.__qualname__:  # closures and lambdas share their names
-        compiled._cache = _KernelCache(function)
+        set_cache(compiled, _KernelCache(function))
     return compiled
 
 
@@ -70,7 +76,7 @@ class Direct:
 
 
 def is_kernel(function: Any) -> bool:
-    return isinstance(getattr(function, "_cache", None), _KernelCache)
+    return isinstance(cache_of(function), _KernelCache)
 
 
 @functools.cache
@@ -100,7 +106,7 @@ def _announce_compiling() -> None:
     logging.getLogger("switchfl").warning("Compiling with numba; the code is cached for later runs.")
 
 
-class _KernelCache(caching.NullCache):
+class _KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._module, self._name = function.__module__, function.__qualname__
         # Read now, on import: by the time of compiling, the files may hold other code than was loaded.
@@ -123,14 +129,14 @@ class _KernelCache(caching.NullCache):
             stored = self._path(sig, target_context).read_bytes()
             checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(code).digest() == checksum:
-                return compiler.CompileResult._rebuild(target_context, *pickle.loads(code))
+                return code_from_state(target_context, pickle.loads(code))
         _announce_compiling()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:
             return
-        code = serialize.dumps(cres._reduce())
+        code = code_to_bytes(cres)
         # A read-only or full cache costs time, nothing else.
         with contextlib.suppress(OSError):
             write_atomically(self._path(sig, cres.target_context), hashlib.sha256(code).digest() + code)

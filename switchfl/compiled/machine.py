@@ -4,8 +4,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import lower_builtin, type_callable
+
+from .numba_internals import (
+    array_value,
+    cgutils,
+)
 
 CACHE_LINE = 64
 _Number = TypeVar("_Number")
@@ -95,7 +100,7 @@ def _lower_on_stack(context: Any, builder: Any, signature: Any, args: Any) -> An
     memory = builder.alloca(array.data.type.pointee, array.nitems)
     memory.align = CACHE_LINE
     array.data = memory
-    return array._getvalue()
+    return array_value(array)
 
 
 @type_callable(prefetch)

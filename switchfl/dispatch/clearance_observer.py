@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import Bundle, kernel
-from ..engine.state import STOP, Closure, World
+from ..engine.state import STOP, MaskReason, World
 from ..lookahead.scales import squash
 from .clearance import Clearance, Way, clears, empty_clearance
 from .features import TRAP, Trap
@@ -23,7 +23,7 @@ def _observe(world: World, out: np.ndarray, memory: _Memory) -> int:
     _observe_traffic(world, out, memory.traffic)  # which also clears the rest
     intents, clearance = memory.traffic.intents, memory.clearance
     for exit in range(2):
-        if world.closures[exit] == Closure.OPEN:
+        if world.closures[exit] == MaskReason.OPEN:
             trap = out[_FIRST_TRAP + exit * TRAP :]
             needs_detour = not clears(world, intents, clearance, exit, Way.DIRECT.value)
             trap[Trap.TANGLE] = squash(max(clearance.count - 1, 0), 3)

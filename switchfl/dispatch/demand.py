@@ -7,6 +7,7 @@ import numpy as np
 from ..compiled import Bundle, inlined, table, zeros
 from ..engine.state import TrainState, World
 from ..engine.timing import moves_left
+from ..lookahead.intents import Intents
 
 _REFRESH_TICKS = 16  # it changes slowly, and counting looks at every train
 
@@ -25,14 +26,14 @@ def empty_demand(world: World) -> Demand:
 
 
 @inlined
-def update_demand(world: World, demand: Demand, is_new_episode: bool) -> None:
+def update_demand(world: World, intents: Intents, demand: Demand, is_new_episode: bool) -> None:
     if demand.period == world.tick // _REFRESH_TICKS and not is_new_episode:
         return
     demand.period, demand.count, demand.ticks = world.tick // _REFRESH_TICKS, 0, 0
     for handle in range(world.train_count):
         train, running = world.trains[handle], 0.0
         if train.node < 0 and train.state != TrainState.DONE:
-            running = moves_left(world, train, train.start) * world.timetable.lanes.paces[handle]
+            running = moves_left(world, train, train.start) * intents.lanes.paces[handle]
             running *= world.tick + running < world.timetable.horizon
         demand.running[handle] = running
         demand.count += running > 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiled import Bundle, inlined, kernel, on_stack
 from ..engine.signalling import is_departure
-from ..engine.state import UNREACHABLE, Closure, World
+from ..engine.state import UNREACHABLE, MaskReason, World
 from ..engine.timing import moves_left, position
 from ..lookahead import LookaheadObserver
 from ..lookahead.intents import Intents, empty_intents
@@ -37,7 +37,7 @@ class DispatchMemory(Bundle):
 @kernel
 def _observe(world: World, out: np.ndarray, memory: DispatchMemory) -> int:
     _look_ahead(world, out, memory.intents)  # which also clears the rest
-    if world.closures[0] == Closure.OPEN or world.closures[1] == Closure.OPEN:
+    if world.closures[0] == MaskReason.OPEN or world.closures[1] == MaskReason.OPEN:
         _describe(world, memory, on_stack(_LEGS), out)
     return 0
 
@@ -46,10 +46,13 @@ def _observe(world: World, out: np.ndarray, memory: DispatchMemory) -> int:
 def _describe(world: World, memory: DispatchMemory, legs: np.ndarray, out: np.ndarray) -> None:
     if memory.tick != world.tick or memory.episode != world.episode:
         update_waits(world, memory.intents, memory.waits)
-        update_demand(world, memory.demand, memory.episode != world.episode)
+        update_demand(world, memory.intents, memory.demand, memory.episode != world.episode)
         memory.tick, memory.episode = world.tick, world.episode
     _describe_situation(world, memory, out[_FIRST_SITUATION:])
-    train, costs = world.trains[world.train], (usual_cost(world, 0), usual_cost(world, 1))
+    train, costs = (
+        world.trains[world.train],
+        (usual_cost(world, memory.intents, 0), usual_cost(world, memory.intents, 1)),
+    )
     usual, departs = int(costs[1] < costs[0]), is_departure(world, train)
     first, second = out[_FIRST_OUTLOOK : _FIRST_OUTLOOK + OUTLOOK], out[_FIRST_OUTLOOK + OUTLOOK :]
     for exit in range(2):
@@ -75,7 +78,7 @@ def _compare_ways(first: np.ndarray, second: np.ndarray, way: int) -> None:
 @inlined
 def _describe_situation(world: World, memory: DispatchMemory, out: np.ndarray) -> None:
     train, wait, demand = world.trains[world.train], memory.waits.trains[world.train], memory.demand
-    horizon, pace = world.timetable.horizon, world.timetable.lanes.paces[world.train]
+    horizon, pace = world.timetable.horizon, memory.intents.lanes.paces[world.train]
     running, left = moves_left(world, train, position(train)) * pace, horizon - world.tick
     out[Situation.TIME_GONE], out[Situation.HORIZON] = world.tick / horizon, squash(horizon, 1000)
     out[Situation.RUN_SHARE], out[Situation.TIME_NEEDED] = min(running / horizon, 1), min(running / left, 1)
@@ -96,7 +99,7 @@ def _describe_situation(world: World, memory: DispatchMemory, out: np.ndarray) -
 def _describe_exit(
     world: World, memory: DispatchMemory, exit: int, cost: float, legs: np.ndarray, out: np.ndarray
 ) -> None:
-    train, lanes, intents, waits = world.trains[world.train], world.timetable.lanes, memory.intents, memory.waits
+    train, lanes, intents, waits = world.trains[world.train], memory.intents.lanes, memory.intents, memory.waits
     out[Outlook.EXISTS], out[Outlook.COST] = 1, squash(cost, 60)
     count = trace_route(world, intents, exit, legs)
     if count == 0:

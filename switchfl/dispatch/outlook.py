@@ -17,7 +17,7 @@ _MOST_SHARED_MOVES = 60
 @inlined
 def note_obstacle(world: World, intents: Intents, waits: Waits, legs: np.ndarray, count: int, out: np.ndarray) -> None:
     """The first train on the route that comes the other way, or stands."""
-    paces = world.timetable.lanes.paces
+    paces = intents.lanes.paces
     for number in range(int(is_departure(world, world.trains[world.train])), count):
         leg = legs[number]
         handle = oncoming = intents.first_holder[leg.reverse]
@@ -72,7 +72,7 @@ def note_flow(world: World, intents: Intents, legs: np.ndarray, count: int, out:
 @inlined
 def note_speeds(world: World, intents: Intents, leg: np.record, out: np.ndarray) -> None:
     """The ticks that trains of different speeds would cost each other, once they share the way from `leg` on."""
-    lanes, line = world.timetable.lanes, leg.line
+    lanes, line = intents.lanes, leg.line
     own_pace, own_moves, slows, slowed = lanes.paces[world.train], leg.begins, 0.0, 0.0
     own_left = lanes.moves[line, lanes.destination[world.trains[world.train].route_table]]
     for word in range(words_in_use(world)):

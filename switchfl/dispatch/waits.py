@@ -39,7 +39,7 @@ def update_waits(world: World, intents: Intents, waits: Waits) -> None:
         wait.blocker, wait.counted_for, wait.behind, wait.longest_behind, wait.stood = -1, -1, 0, 0, 0
         train = world.trains[handle]
         if intents.held[handle] >= 0 and train.node >= 0 and train.state != TrainState.MOVING:
-            wait.stood = max(world.tick - train.last_moved - int(world.timetable.lanes.paces[handle]) + 1, 0)
+            wait.stood = max(world.tick - train.last_moved - int(intents.lanes.paces[handle]) + 1, 0)
             waits.jammed += wait.stood >= JAM_TICKS
             waits.standing[count] = handle
             count += wait.stood > 0
@@ -52,7 +52,7 @@ def update_waits(world: World, intents: Intents, waits: Waits) -> None:
 @inlined
 def _blocker(world: World, intents: Intents, handle: int) -> int:
     """The train in the next cell, or else the first that comes the other way on the usual route."""
-    train, lanes = world.trains[handle], world.timetable.lanes
+    train, lanes = world.trains[handle], intents.lanes
     if train.broken_until > world.tick or train.next_node < 0 or train.granted:
         return -1
     occupant = world.resources[train.next_resource].occupant

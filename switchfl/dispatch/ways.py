@@ -36,7 +36,7 @@ def cheapest_way(
 
     Jams always cost. With `minds_traffic` so do expected meetings, and the search looks less far.
     """
-    lines, lanes = world.track.lines, world.timetable.lanes
+    lines, lanes = world.track.lines, intents.lanes
     destination = lanes.destination[world.trains[world.train].route_table]
     reach = _TRAFFIC_REACH if minds_traffic else _JAM_REACH
     search.number += 1
@@ -103,7 +103,7 @@ def jam_on(world: World, intents: Intents, waits: Waits, line: int) -> int:
 @inlined
 def _meeting_cost(world: World, intents: Intents, line: int, moves: int) -> float:
     """A price for a line that an oncoming train is expected to be on when the deciding one would be."""
-    lanes, reverse, length = world.timetable.lanes, world.track.lines[line].reverse, world.track.lines[line].length
+    lanes, reverse, length = intents.lanes, world.track.lines[line].reverse, world.track.lines[line].length
     enters, leaves = (moves - 1) * lanes.paces[world.train], (moves + length + 1) * lanes.paces[world.train]
     for word in range(words_in_use(world)):
         trains = intents.expected[reverse, word]

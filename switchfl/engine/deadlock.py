@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiled import kernel
 from .signalling import is_departure, leads_to_target, oncoming_behind_exit, oncoming_on_line
-from .state import Closure, Episode, TrainState, World
+from .state import Episode, MaskReason, TrainState, World
 from .timing import moves_left
 
 
@@ -27,7 +27,10 @@ def mark_stuck_trains(episode: Episode) -> None:
         before, count = count, 0
         for index in range(before):
             train = world.trains[suspects[index]]
-            if lasting_closure(world, train, 0) != Closure.OPEN and lasting_closure(world, train, 1) != Closure.OPEN:
+            if (
+                lasting_closure(world, train, 0) != MaskReason.OPEN
+                and lasting_closure(world, train, 1) != MaskReason.OPEN
+            ):
                 suspects[count] = suspects[index]
                 count += 1
             else:
@@ -42,25 +45,25 @@ def _set_stuck(world: World, train: np.record, stuck: bool) -> None:
 
 
 @kernel
-def lasting_closure(world: World, train: np.record, exit: int) -> Closure:
+def lasting_closure(world: World, train: np.record, exit: int) -> MaskReason:
     """What keeps a train from this exit of its next node for as long as the trains marked `stuck` stand."""
     entry = train.next_node
     if entry < 0:
-        return Closure.NO_SUCH_EXIT
+        return MaskReason.NO_SUCH_EXIT
     node = world.track.nodes[entry]
     occupant = world.resources[node.resource].occupant
     if occupant >= 0 and world.trains[occupant].stuck:
         # A full loop with no switch on it turns as a whole.
         turns = world.track.lines[node.line].circular and node.next_switch < 0
-        return Closure.OPEN if turns else Closure.SWITCH_TAKEN  # also for a cell of plain track
+        return MaskReason.OPEN if turns else MaskReason.SWITCH_TAKEN  # also for a cell of plain track
     if is_departure(world, train):
         if node.ahead[0] < 0:
-            return Closure.NO_SUCH_EXIT
-        return Closure.ONCOMING_TRAIN if oncoming_on_line(world, entry, True) else Closure.OPEN
+            return MaskReason.NO_SUCH_EXIT
+        return MaskReason.ONCOMING_TRAIN if oncoming_on_line(world, entry, True) else MaskReason.OPEN
     if node.switch < 0 or moves_left(world, train, entry) == 0:
-        return Closure.OPEN
+        return MaskReason.OPEN
     if exit >= node.exits:
-        return Closure.NO_SUCH_EXIT
+        return MaskReason.NO_SUCH_EXIT
     if not leads_to_target(world, train, entry, exit):
-        return Closure.TARGET_UNREACHABLE
-    return Closure.ONCOMING_TRAIN if oncoming_behind_exit(world, train, entry, exit, True) else Closure.OPEN
+        return MaskReason.TARGET_UNREACHABLE
+    return MaskReason.ONCOMING_TRAIN if oncoming_behind_exit(world, train, entry, exit, True) else MaskReason.OPEN

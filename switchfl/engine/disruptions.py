@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import inlined, kernel
 from ..scenario import DepartureDelays
-from .dice import GOLDEN, bits_at
+from .rng import GOLDEN, bits_at
 from .state import DelayDraws, Episode, TrainState, World
 
 _HALF = np.uint64(32)

@@ -8,7 +8,7 @@ from .halts import stop_blocked_trains
 from .ledger import count_sleeper, end_transition, keeps_transitions, sleepers_delay, turn_transition
 from .signalling import depart_if_clear, find_closures, route
 from .sleep import rest_stuck_trains
-from .state import STOP, Closure, Episode, Setup
+from .state import STOP, Episode, MaskReason, Setup
 from .tick import step_trains
 
 _TICKS_BETWEEN_DEADLOCK_CHECKS = 16
@@ -19,6 +19,7 @@ def load(episode: Episode, setup: Setup, seed: int) -> None:
     """Put the episode at tick 0 of a scenario."""
     world = episode.world
     episode.setup, world.track, world.timetable = setup, setup.track, setup.timetable
+    world.prepared = setup.prepared
     world.train_count, world.dice.state = len(setup.trains), seed
     world.episode += 1
     world.tick = world.arrived = world.broken_until = world.awake_count = 0
@@ -111,7 +112,7 @@ def find_decision(episode: Episode) -> bool:
             continue
         episode.decisions += 1
         find_closures(world, world.trains[handle], entry)
-        first_open, second_open = world.closures[0] == Closure.OPEN, world.closures[1] == Closure.OPEN
+        first_open, second_open = world.closures[0] == MaskReason.OPEN, world.closures[1] == MaskReason.OPEN
         if world.trains[handle].held_until > world.tick:
             if first_open | second_open:
                 _count_choice(episode, STOP)

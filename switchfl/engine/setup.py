@@ -10,22 +10,20 @@ import numpy as np
 from ..scenario import MAX_TIME, Place, Scenario, Train
 from .disruptions import delay_draws
 from .distances import DistanceTables, Nodes
-from .state import EVENT, PLATFORM, SCORE, TRAIN, TRAIN_STOP, UNREACHABLE, Lanes, Setup, Timetable
+from .network import network_of
+from .state import EVENT, NOTHING_PREPARED, PLATFORM, SCORE, TRAIN, TRAIN_STOP, UNREACHABLE, Setup, Timetable
 
 _MAX_CELL_LENGTH = 10**9
 _UNSET = ("node", "resource", "wanted_resource", "line", "granted_line", "stop", "arrival")
-_UNPLANNED = Lanes(
-    exits=np.zeros((0, 0), np.uint8),
-    moves=np.zeros((0, 0), np.int32),
-    costs=np.zeros((0, 0), np.float32),
-    paces=np.zeros(0, np.float32),
-    destination=np.zeros(0, np.int32),
-    traffic=np.zeros(0, np.float32),
-)
 
 
-def build_setup(scenario: Scenario) -> Setup:
-    network, journeys = scenario.network, scenario.trains
+def setup_of(scenario: Scenario) -> Setup:
+    """The scenario as the engine's arrays, with nothing prepared for an observer."""
+    return scenario.derived(_build_setup)
+
+
+def _build_setup(scenario: Scenario) -> Setup:
+    network, journeys = network_of(scenario), scenario.trains
     tables = network.distance_tables()
     node_at = network.nodes_at(place for train in journeys for place in _places(train))
 
@@ -65,9 +63,9 @@ def build_setup(scenario: Scenario) -> Setup:
             stops=stops,
             platforms=np.array(platforms, PLATFORM),
             score=np.array([tuple(scenario.score)], SCORE),
-            lanes=_UNPLANNED,
             horizon=scenario.horizon,
         ),
+        prepared=NOTHING_PREPARED,
         trains=trains,
         events=np.array(sorted([*departures, *map(tuple, scenario.breakdowns)]), EVENT),
         delays=delay_draws(scenario.delays),

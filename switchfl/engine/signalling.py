@@ -7,7 +7,7 @@ the line's end, so a count of holders and the trains' positions describe it full
 import numpy as np
 
 from ..compiled import choose, inlined, kernel
-from .state import UNREACHABLE, Closure, TrainAction, TrainState, World
+from .state import UNREACHABLE, MaskReason, TrainAction, TrainState, World
 from .timing import at_cell_end, moves_by_exit, moves_left
 
 
@@ -75,20 +75,20 @@ def find_closures(world: World, train: np.record, entry: int) -> None:
     nodes = world.track.nodes
     departing = is_departure(world, train)
     resource = world.resources[nodes[train.start if departing else entry].resource]
-    shared = Closure.OPEN
+    shared = MaskReason.OPEN
     if is_broken(world, train):
-        shared = Closure.TRAIN_BROKEN
+        shared = MaskReason.TRAIN_BROKEN
     elif resource.occupant >= 0 or resource.entering >= 0:
-        shared = Closure.START_TAKEN if departing else Closure.SWITCH_TAKEN
+        shared = MaskReason.START_TAKEN if departing else MaskReason.SWITCH_TAKEN
     elif departing:
         shared = _line_closure(world, train, train.start, 0)
     for exit in range(2):
         closure = shared
         if exit >= nodes[entry].exits:
-            closure = Closure.NO_SUCH_EXIT
-        elif closure == Closure.OPEN:
+            closure = MaskReason.NO_SUCH_EXIT
+        elif closure == MaskReason.OPEN:
             if not leads_to_target(world, train, entry, exit):
-                closure = Closure.TARGET_UNREACHABLE
+                closure = MaskReason.TARGET_UNREACHABLE
             elif not departing and moves_left(world, train, entry) > 0:
                 closure = _line_closure(world, train, entry, exit)
         world.closures[exit] = closure
@@ -107,11 +107,11 @@ def leads_to_target(world: World, train: np.record, entry: int, exit: int) -> bo
 
 
 @inlined
-def _line_closure(world: World, train: np.record, entry: int, exit: int) -> Closure:
+def _line_closure(world: World, train: np.record, entry: int, exit: int) -> MaskReason:
     if oncoming_behind_exit(world, train, entry, exit, False):
-        return Closure.ONCOMING_TRAIN
+        return MaskReason.ONCOMING_TRAIN
     ahead = world.track.nodes[entry].ahead[exit]
-    return Closure.BROKEN_TRAIN_AHEAD if broken_on_line(world, ahead) else Closure.OPEN
+    return MaskReason.BROKEN_TRAIN_AHEAD if broken_on_line(world, ahead) else MaskReason.OPEN
 
 
 @inlined

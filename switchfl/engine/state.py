@@ -18,6 +18,7 @@ STOP = 2
 """The router's third action. Actions 0 and 1 take the train's exits, in port order."""
 ACTIONS = 3
 UNREACHABLE = 2**30
+OBSERVATION_TYPE, MASK_TYPE = table(np.float32), table(np.bool_)
 _index = np.int32
 _handle = np.int16  # holds MAX_TRAINS; small rows keep more of many worlds in the cache
 
@@ -44,7 +45,7 @@ class TrainAction(IntEnum):
     STOP = 4
 
 
-class Closure(IntEnum):
+class MaskReason(IntEnum):
     """Why an exit is closed to the deciding train."""
 
     OPEN = 0
@@ -229,14 +230,17 @@ OUTCOME = records(
 )
 
 
-class _Shared(Bundle):
+class Constant(Bundle):
     """Never changed once built, so copies of an env share it."""
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Shared":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Constant":
         return self
 
 
-class Track(_Shared):
+NOTHING_PREPARED = Constant()
+
+
+class Track(Constant):
     """The map. Its last node and last line are placeholders that lead nowhere."""
 
     nodes: Annotated[np.ndarray, table(NODE)]
@@ -247,30 +251,17 @@ class Track(_Shared):
     width: int
 
 
-class Lanes(_Shared):
-    """The usual routes of `switchfl.lookahead`, planned only for the observers that need them."""
-
-    # By destination and line, two bits each, as a walk waits for them one after another: an index of `onward`.
-    exits: Annotated[np.ndarray, table(np.uint8, 2)]
-    moves: Annotated[np.ndarray, table(_index, 2)]  # by line and destination: from the line's first node
-    costs: Annotated[np.ndarray, table(np.float32, 2)]  # by destination and line
-    paces: Annotated[np.ndarray, table(np.float32)]  # by train: ticks per move
-    destination: Annotated[np.ndarray, table(_index)]  # by row of `distances`
-    traffic: Annotated[np.ndarray, table(np.float32)]  # by line: how many usual routes take it
-
-
-class Timetable(_Shared):
+class Timetable(Constant):
     """What is known in advance. `distances[table, node]` counts the moves left to a target."""
 
     distances: Annotated[np.ndarray, table(_index, 2)]
     stops: Annotated[np.ndarray, table(TRAIN_STOP)]
     platforms: Annotated[np.ndarray, table(PLATFORM)]  # by train and stop, none visited yet
     score: Annotated[np.ndarray, table(SCORE)]  # one row, as in `score[0].collision_factor`
-    lanes: Lanes
     horizon: int
 
 
-class DelayDraws(_Shared):
+class DelayDraws(Constant):
     """A scenario's departure delays."""
 
     odds: int  # out of 2^32; 0 if there are none
@@ -279,11 +270,12 @@ class DelayDraws(_Shared):
     seed: int
 
 
-class Setup(_Shared):
+class Setup(Constant):
     """A scenario as arrays. It holds the future disruptions, so routers and observers never get it."""
 
     track: Track
     timetable: Timetable
+    prepared: Bundle  # by the observer; the engine only hands it on to the world
     trains: Annotated[np.ndarray, table(TRAIN)]
     events: Annotated[np.ndarray, table(EVENT)]
     delays: DelayDraws
@@ -291,7 +283,7 @@ class Setup(_Shared):
     charges_halts: int
 
 
-class Dice(Bundle):
+class Rng(Bundle):
     """A stream of random numbers, seeded anew for each episode."""
 
     state: int
@@ -305,12 +297,13 @@ class World(Bundle):
 
     track: Track
     timetable: Timetable
+    prepared: Bundle  # what the world's observer prepared for this scenario
     trains: Annotated[np.ndarray, table(TRAIN)]
     resources: Annotated[np.ndarray, table(RESOURCE)]
     reservations: Annotated[np.ndarray, table(RESERVATION)]  # one for each line
     awake: Annotated[np.ndarray, table(_index)]  # in handle order: the trains that a tick must look at
-    closures: Annotated[np.ndarray, table(np.int8)]  # a Closure for each exit of the pending decision
-    dice: Dice
+    closures: Annotated[np.ndarray, table(np.int8)]  # a MaskReason for each exit of the pending decision
+    dice: Rng
     train_count: int
     awake_count: int
     sleeps: int  # how often a train has fallen asleep

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..cells import COLUMN_STEP, DEAD_ENDS, JUNCTIONS, ROW_STEP, STANDARD_CELLS, cell_links, turn_around
 from ..compiled import kernel
-from ..switch_agents import SWITCH_TYPES
+from ..scenario.cells import COLUMN_STEP, DEAD_ENDS, JUNCTIONS, ROW_STEP, STANDARD_CELLS, cell_links, turn_around
+from ..scenario.switches import SWITCH_TYPES
 from .state import LINE, NODE, SWITCH, Track, TrainAction
 
 _CODES = np.array(sorted(STANDARD_CELLS))

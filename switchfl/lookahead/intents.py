@@ -7,7 +7,7 @@ import numpy as np
 from ..compiled import CACHE_LINE, Bundle, choose, count_bits, inlined, kernel, prefetch, records, table, zeros
 from ..engine.state import TrainState, World
 from ..engine.timing import position
-from .lanes import following
+from .lanes import Lanes, following
 
 EXPECTATION = records(
     destination=np.int32,
@@ -21,6 +21,7 @@ _MOST_FETCHED, _ROWS_PER_FETCH = 128, CACHE_LINE // EXPECTATION.itemsize
 
 
 class Intents(Bundle):
+    lanes: Lanes
     expectations: Annotated[np.ndarray, table(EXPECTATION)]  # by train
     held: Annotated[np.ndarray, table(np.int32)]  # by train: the line that its expected route begins with
     repaired: Annotated[np.ndarray, table(np.int32)]  # by train: its `broken_until`
@@ -39,6 +40,7 @@ class Intents(Bundle):
 def empty_intents(world: World) -> Intents:
     trains, lines = len(world.trains), len(world.reservations)
     return Intents(
+        lanes=world.prepared,
         expectations=zeros(trains, EXPECTATION),
         held=zeros(trains, np.int32),
         repaired=zeros(trains, np.int32),
@@ -143,7 +145,7 @@ def moves_into(world: World, train: np.record, line: int) -> int:
 
 @inlined
 def _follow(world: World, intents: Intents, handle: int) -> None:
-    train, expectation, lanes = world.trains[handle], intents.expectations[handle], world.timetable.lanes
+    train, expectation, lanes = world.trains[handle], intents.expectations[handle], intents.lanes
     line = choose(train.granted_line >= 0, train.granted_line, train.line)
     destination = lanes.destination[train.route_table]
     if line != intents.held[handle] or destination != expectation.destination:
@@ -160,7 +162,7 @@ def _reroute(world: World, intents: Intents, handle: int, destination: int, line
     expectation, held = intents.expectations[handle], intents.held[handle]
     shared = line if destination == expectation.destination else -1
     while shared >= 0 and not is_expected(intents, handle, shared):
-        shared = following(world.track, world.timetable.lanes, destination, shared)
+        shared = following(world.track, intents.lanes, destination, shared)
     _toggle(world, intents, handle, expectation.destination, held, shared)
     _toggle(world, intents, handle, destination, line, shared)
     if held >= 0:
@@ -172,7 +174,7 @@ def _reroute(world: World, intents: Intents, handle: int, destination: int, line
 
 @inlined
 def _toggle(world: World, intents: Intents, handle: int, destination: int, first: int, end: int) -> None:
-    track, lanes, line = world.track, world.timetable.lanes, first
+    track, lanes, line = world.track, intents.lanes, first
     while line != end:
         intents.expected[line, handle >> 6] ^= 1 << (handle & 63)
         line = following(track, lanes, destination, line)

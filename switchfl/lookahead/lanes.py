@@ -6,19 +6,31 @@ depend on the map and the timetable only, and reserve nothing.
 """
 
 import heapq
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from ..compiled import inlined, kernel, records
+from ..compiled import inlined, kernel, records, table
 from ..engine.distances import predecessors
-from ..engine.state import UNREACHABLE, Lanes, Timetable, Track
+from ..engine.state import UNREACHABLE, Constant, Timetable, Track
 
 _ROUNDS = 4
 _OPPOSED_COST = 2.0  # per move, on top of 1, against endless opposing traffic
 _HALF_COST_TRAFFIC = 0.02  # opposing trains per tick that cost half as much
 _SWITCH_MOVES = 2  # a conflict on a short line still costs the time to clear its switches
 _STEP = records(following=np.int32, moves=np.int32, cost=np.float32)
+
+
+class Lanes(Constant):
+    """The usual routes of one scenario."""
+
+    # By destination and line, two bits each, as a walk waits for them one after another: an index of `onward`.
+    exits: Annotated[np.ndarray, table(np.uint8, 2)]
+    moves: Annotated[np.ndarray, table(np.int32, 2)]  # by line and destination: from the line's first node
+    costs: Annotated[np.ndarray, table(np.float32, 2)]  # by destination and line
+    paces: Annotated[np.ndarray, table(np.float32)]  # by train: ticks per move
+    destination: Annotated[np.ndarray, table(np.int32)]  # by row of `distances`
+    traffic: Annotated[np.ndarray, table(np.float32)]  # by line: how many usual routes take it
 
 
 @inlined
@@ -37,15 +49,15 @@ def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
     lengths, reverse = track.lines["length"].copy(), track.lines["reverse"].copy()
     half_cost = _HALF_COST_TRAFFIC * timetable.horizon
     searches = []
-    for table in sorted(tables, key=lambda table: -len(journeys[table][0])):
-        origins, platforms = journeys[table]
-        distances = timetable.distances[table]
+    for row in sorted(tables, key=lambda row: -len(journeys[row][0])):
+        origins, platforms = journeys[row]
+        distances = timetable.distances[row]
         goals = np.array(platforms, np.int64) if platforms else np.flatnonzero(distances == 0)
         # A line is of use only if the destination can be reached from it, which keeps routes off a
         # train's own target while it has stops left.
         ways = distances[track.lines["first"]]
         goal_lines = np.unique(track.nodes["line"][goals[distances[goals] < UNREACHABLE]])
-        searches.append((routes[destination[table]], track.nodes["line"][origins], goal_lines, ways))
+        searches.append((routes[destination[row]], track.nodes["line"][origins], goal_lines, ways))
     for round_number in range(_ROUNDS):
         for steps, origin_lines, goal_lines, ways in searches:
             if round_number:
@@ -77,7 +89,7 @@ def _journeys(timetable: Timetable, trains: np.ndarray) -> dict[int, tuple[list[
     the targets by train, then each train's stops from its last.
     """
     stops, platforms = timetable.stops, timetable.platforms
-    journeys: dict[int, tuple[list[int], list[int]]] = {table: ([], []) for table in trains["target_table"].tolist()}
+    journeys: dict[int, tuple[list[int], list[int]]] = {row: ([], []) for row in trains["target_table"].tolist()}
     for train in trains:
         origin, stop, legs = int(train.start), train.stop, []
         own = platforms[train.first_platform : train.end_platform]
@@ -86,8 +98,8 @@ def _journeys(timetable: Timetable, trains: np.ndarray) -> dict[int, tuple[list[
             legs.append((int(stops[stop].route_table), origin, nodes))
             origin, stop = nodes[0], stops[stop].following
         journeys[int(train.target_table)][0].append(origin)
-        for table, origin, nodes in reversed(legs):
-            journeys.setdefault(table, ([], nodes))[0].append(origin)
+        for row, origin, nodes in reversed(legs):
+            journeys.setdefault(row, ([], nodes))[0].append(origin)
     return journeys
 
 

@@ -16,9 +16,9 @@ _FEW_WORDS = 4  # up to here, comparing the words one by one is quicker
 
 
 @inlined
-def _moves_to(world: World, other: np.record, line: int) -> int:
+def _moves_to(intents: Intents, other: np.record, line: int) -> int:
     """How far a train is from the first node of a line that it is expected on."""
-    return other.moves_left - world.timetable.lanes.moves[line, other.destination]
+    return other.moves_left - intents.lanes.moves[line, other.destination]
 
 
 @inlined
@@ -71,8 +71,8 @@ def _time_meeting(
     world: World, intents: Intents, handle: int, legs: np.ndarray, its_first_line: int, end: int, out: np.ndarray
 ) -> None:
     """Compare when each of the two trains would be inside an opposed stretch that ends at move `end`."""
-    pace, own_pace = world.timetable.lanes.paces[handle], world.timetable.lanes.paces[world.train]
-    moves = _moves_to(world, intents.expectations[handle], its_first_line)
+    pace, own_pace = intents.lanes.paces[handle], intents.lanes.paces[world.train]
+    moves = _moves_to(intents, intents.expectations[handle], its_first_line)
     it_enters = moves * pace + repair_time(world, intents, handle)
     if it_enters >= end * own_pace or handle == world.train:
         return
@@ -96,7 +96,7 @@ def approaching(world: World, intents: Intents, line: int, pace: float) -> float
         while trains:
             handle = word * 64 + lowest_bit(trains)
             trains &= trains - 1
-            moves, its_pace = _moves_to(world, intents.expectations[handle], line), world.timetable.lanes.paces[handle]
+            moves, its_pace = _moves_to(intents, intents.expectations[handle], line), intents.lanes.paces[handle]
             counts = (its_pace < pace) & (handle != world.train) & (moves >= 0)
             total += (1 - its_pace / pace) * nearness(moves) * counts
     return total

@@ -1,24 +1,21 @@
 """The observer that sees conflicts coming."""
 
-import threading
-
 import numpy as np
 
 from ..compiled import inlined, kernel, on_stack
 from ..engine.signalling import is_departure
-from ..engine.state import UNREACHABLE, Closure, Timetable, Track, World
+from ..engine.state import UNREACHABLE, MaskReason, World
 from ..engine.timing import delay, moves_by_exit, moves_left, position, table_beyond
 from ..observer import CompiledObserver
 from .features import PER_EXIT, SHARED, Exit, Shared
 from .intents import Intents, empty_intents, fetch_intents, update_intents
-from .lanes import plan_lanes
+from .lanes import Lanes, plan_lanes
 from .meetings import approaching, time_meetings
 from .route import LEG, REACH_IN_LINES, trace_route
 from .scales import squash
 from .walk import walk_route
 
 _LEGS = np.zeros((2, REACH_IN_LINES + 1), LEG)
-_planning = threading.Lock()
 
 
 @kernel
@@ -31,12 +28,13 @@ def _observe(world: World, out: np.ndarray, intents: Intents) -> int:
 def _describe(world: World, intents: Intents, legs: np.ndarray, out: np.ndarray) -> None:
     for index in range(len(out)):
         out[index] = 0
-    first_open, second_open = world.closures[0] == Closure.OPEN, world.closures[1] == Closure.OPEN
+    first_open, second_open = world.closures[0] == MaskReason.OPEN, world.closures[1] == MaskReason.OPEN
     # Interfaces that skip forced decisions must end up with the same memory as those that do not.
     if not (first_open or second_open):
         return
+    intents.lanes = world.prepared  # type: ignore[assignment]  # `CompiledObserver.setup` checked its class
     fetch_intents(world, intents)
-    costs = usual_cost(world, 0), usual_cost(world, 1)
+    costs = usual_cost(world, intents, 0), usual_cost(world, intents, 1)
     usual, departs = int(costs[1] < costs[0]), is_departure(world, world.trains[world.train])
     # For a departure either exit only means "go", so both tell of the usual route.
     described = (usual == 0, usual == 1) if departs else (first_open, second_open)
@@ -61,9 +59,9 @@ def _describe(world: World, intents: Intents, legs: np.ndarray, out: np.ndarray)
 
 
 @inlined
-def usual_cost(world: World, exit: int) -> float:
+def usual_cost(world: World, intents: Intents, exit: int) -> float:
     """The cost of the usual route that goes on from an exit."""
-    train, nodes, lanes = world.trains[world.train], world.track.nodes, world.timetable.lanes
+    train, nodes, lanes = world.trains[world.train], world.track.nodes, intents.lanes
     moves = moves_by_exit(world, train, world.entry, exit)
     if moves == 0 or moves == UNREACHABLE:
         return float(moves)
@@ -73,7 +71,7 @@ def usual_cost(world: World, exit: int) -> float:
 
 @inlined
 def _describe_train(world: World, intents: Intents, out: np.ndarray) -> None:
-    train, track, pace = world.trains[world.train], world.track, world.timetable.lanes.paces[world.train]
+    train, track, pace = world.trains[world.train], world.track, intents.lanes.paces[world.train]
     lateness, on_map = delay(world, train), train.node >= 0
     spare = world.timetable.horizon - train.latest_arrival - lateness
     out[Shared.DEPARTING], out[Shared.SPEED] = not on_map, 1 / pace
@@ -95,7 +93,7 @@ def _describe_train(world: World, intents: Intents, out: np.ndarray) -> None:
 
 @inlined
 def _describe_route(world: World, intents: Intents, exit: int, legs: np.ndarray, count: int, out: np.ndarray) -> None:
-    train, pace = world.trains[world.train], world.timetable.lanes.paces[world.train]
+    train, pace = world.trains[world.train], intents.lanes.paces[world.train]
     if not is_departure(world, train):
         detour = moves_by_exit(world, train, world.entry, exit) - moves_by_exit(world, train, world.entry, 1 - exit)
         out[Exit.DETOUR] = squash(max(detour, 0) * pace, 30)
@@ -119,11 +117,7 @@ class LookaheadObserver(CompiledObserver):
         *(f"exit{exit}_{feature.name.lower()}" for exit in range(2) for feature in Exit),
     )
     function = staticmethod(_observe)
-
-    def prepare(self, track: Track, timetable: Timetable, trains: np.ndarray) -> None:
-        with _planning:
-            if not len(timetable.lanes.traffic):
-                timetable.lanes = plan_lanes(track, timetable, trains)
+    prepare, prepared_type = staticmethod(plan_lanes), Lanes
 
     def memory(self, world: World) -> Intents:
         return empty_intents(world)

@@ -38,7 +38,7 @@ def trace_route(world: World, intents: Intents, exit: int, legs: np.ndarray) -> 
 @inlined
 def _write_legs(world: World, intents: Intents, first: int, second: int, legs: np.ndarray) -> int:
     """Over line `first`, then `second` (-1 for the usual one), and on as usual."""
-    track, lanes, train = world.track, world.timetable.lanes, world.trains[world.train]
+    track, lanes, train = world.track, intents.lanes, world.trains[world.train]
     destination, moves = lanes.destination[train.route_table], -moves_into(world, train, first)
     line, count = first, 0
     later = second if second >= 0 else following(track, lanes, destination, first)

@@ -26,7 +26,7 @@ def walk_route(world: World, intents: Intents, legs: np.ndarray, count: int, out
     first_blocked = min(first_blocked, _note_ahead(world, intents, legs, held, out))
     out[Exit.BLOCKS_SWITCH] = first_blocked < count and not _has_room(legs, first_blocked)
     _find_passing_place(world, intents, legs, count, out)
-    traffic, against = world.timetable.lanes.traffic, 0.0
+    traffic, against = intents.lanes.traffic, 0.0
     for number in range(count):
         leg = legs[number]
         if leg.begins >= _NEAR_MOVES:
@@ -94,7 +94,7 @@ def _opposes_all(intents: Intents, handle: int, legs: np.ndarray, end: int) -> b
 @inlined
 def _describe_head_on(world: World, intents: Intents, handle: int, first: int, out: np.ndarray) -> None:
     train, held, lines = world.trains[world.train], intents.held[handle], world.track.lines
-    destination = world.timetable.lanes.destination[train.route_table]
+    destination = intents.lanes.destination[train.route_table]
     its_destination = intents.expectations[handle].destination
     out[Exit.CAN_LET_PASS] = train.line < 0 or not is_expected(intents, handle, lines[train.line].reverse)
     out[Exit.NO_ESCAPE] = not _can_turn_off(world, intents, destination, first, lines[held].reverse)
@@ -104,7 +104,7 @@ def _describe_head_on(world: World, intents: Intents, handle: int, first: int, o
 @inlined
 def _can_turn_off(world: World, intents: Intents, destination: int, line: int, end: int) -> bool:
     """Whether the usual route from `line`, before it is on `end`, has a free side exit that costs little more."""
-    lines, lanes = world.track.lines, world.timetable.lanes
+    lines, lanes = world.track.lines, intents.lanes
     for _ in range(REACH_IN_LINES):
         usual = following(world.track, lanes, destination, line)
         if line == end or usual < 0:
@@ -120,7 +120,7 @@ def _can_turn_off(world: World, intents: Intents, destination: int, line: int, e
 @inlined
 def _note_ahead(world: World, intents: Intents, legs: np.ndarray, numbers: int, out: np.ndarray) -> int:
     """Note the trains ahead on the legs whose bits are set. Returns the first leg where one stands very near."""
-    paces, crowd, first_blocked = world.timetable.lanes.paces, 0, REACH_IN_LINES
+    paces, crowd, first_blocked = intents.lanes.paces, 0, REACH_IN_LINES
     while numbers:
         number = lowest_bit(numbers)
         numbers &= numbers - 1

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from ..recording import Recording
-from ..utils.files import write_atomically
+from ..support.files import write_atomically
 from . import colours
 from .map_picture import MapPicture
 

@@ -1,25 +1,21 @@
 """`ASyncSwitchEnv.render()`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
 
 from ..deadlocks import waits_for
+from ..observer.base import Env
 from ..recording import sight_trains
 from ..scenario import Scenario
 from .map_picture import MapPicture
-
-if TYPE_CHECKING:
-    from ..switch_env import ASyncSwitchEnv
 
 
 class EnvRenderer:
     """Returns the env's present tick as an image (`rgb_array`), or shows it in a matplotlib window (`human`)."""
 
-    def __init__(self, env: ASyncSwitchEnv) -> None:
+    def __init__(self, env: Env) -> None:
         self._env = env
         self._scenario: Scenario | None = None
         self._window: Any = None

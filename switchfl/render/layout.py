@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..cells import COLUMN_STEP, ROW_STEP, cell_links, turn_around
+from ..engine.network import network_of
 from ..scenario import Scenario
+from ..scenario.cells import COLUMN_STEP, ROW_STEP, cell_links, turn_around
 
 _STEPS = np.stack([COLUMN_STEP, ROW_STEP], axis=1)
 
@@ -12,7 +13,7 @@ class Layout:
     """Each exit of each node is a quadratic curve, from the side that trains enter by to the side they leave by."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.nodes = nodes = scenario.network.track.nodes[:-1]
+        self.nodes = nodes = network_of(scenario).track.nodes[:-1]
         kinds, kind_of = np.unique(
             scenario.grid[nodes["row"], nodes["column"]].astype(np.int64) * 4 + nodes["heading"], return_inverse=True
         )

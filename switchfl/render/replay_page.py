@@ -10,8 +10,8 @@ import numpy as np
 from ..causes import Cause, Fate, LostTrain, find_waits, grouped, lost_trains, seal_of
 from ..causes.waits import CAUSE_PHRASES
 from ..recording import Recording, Status
-from ..simulation import CLOSURE_REASONS
-from ..utils.files import write_atomically
+from ..simulation import MASK_REASONS
+from ..support.files import write_atomically
 from . import colours
 from .layout import Layout
 
@@ -64,7 +64,7 @@ def _page_data(recording: Recording, waits: np.ndarray, lost: list[LostTrain]) -
             {"title": _group_title(group), "trains": [each.train for each in group]} for group in grouped(lost)
         ],
         "causes": [CAUSE_PHRASES.get(cause) for cause in Cause],
-        "reasons": {int(closure): reason for closure, reason in CLOSURE_REASONS.items()},
+        "reasons": {int(closure): reason for closure, reason in MASK_REASONS.items()},
         "statuses": [
             {
                 "key": status.name,

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..engine.network import network_of
 from ..recording import Recording, Status
-from ..utils.files import write_atomically
+from ..support.files import write_atomically
 from . import colours
 from .colours import STATUS_COLOURS, STATUS_NAMES
 from .traces import Trace, Visit, points_of, route_of, traces_along, visits_by_train
@@ -72,7 +73,7 @@ def _time_window(recording: Recording, train: int) -> tuple[float, float]:
 
 def _mark_route(axes: Any, recording: Recording, train: int, route: list[int]) -> None:
     """A faint line for each switch, named where there is room, and the train's timetable."""
-    network, journey = recording.scenario.network, recording.scenario.trains[train]
+    network, journey = network_of(recording.scenario), recording.scenario.trains[train]
     names, named_at = {}, -math.inf
     for distance, node in enumerate(route):
         if (switch := network.track.nodes["switch"][node]) >= 0:

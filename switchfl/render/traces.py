@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
+from ..engine.network import network_of
+from ..engine.setup import setup_of
 from ..engine.state import UNREACHABLE
 from ..recording import Recording, Status
 
@@ -27,7 +29,7 @@ class Trace(NamedTuple):
 
 def visits_by_train(recording: Recording) -> list[list[Visit]]:
     """The nodes that each train was on, in order. Its target is the last, for no time at all."""
-    setup, visits = recording.scenario.setup, [list[Visit]() for _ in recording.scenario.trains]
+    setup, visits = setup_of(recording.scenario), [list[Visit]() for _ in recording.scenario.trains]
     ahead, last_exit = setup.track.nodes["ahead"], 0
     for train, tick, node, exit, status in recording.sightings[["train", "tick", "node", "exit", "status"]].tolist():
         own = visits[train]
@@ -42,7 +44,7 @@ def visits_by_train(recording: Recording) -> list[list[Visit]]:
 
 def route_of(recording: Recording, train: int, visits: list[Visit]) -> list[int]:
     """The nodes that the train passed, and then the shortest way on to its target."""
-    setup, final = recording.scenario.setup, recording.at(recording.ticks)[train]
+    setup, final = setup_of(recording.scenario), recording.at(recording.ticks)[train]
     ahead, moves = setup.track.nodes["ahead"], setup.timetable.distances[setup.trains["target_table"][train]]
     route = [visit.node for visit in visits] or [int(setup.trains["start"][train])]
     if final["node"] >= 0 and ahead[route[-1], final["exit"]] >= 0:
@@ -54,7 +56,7 @@ def route_of(recording: Recording, train: int, visits: list[Visit]) -> list[int]
 
 def traces_along(recording: Recording, route: list[int], visits: list[list[Visit]]) -> list[Trace]:
     """Every run of any train over cells of the route. A train that only crosses it makes a short one."""
-    nodes = recording.scenario.network.track.nodes
+    nodes = network_of(recording.scenario).track.nodes
     resources, distances = nodes["resource"].tolist(), defaultdict(list)
     for distance, node in enumerate(route):
         distances[resources[node]].append(distance)

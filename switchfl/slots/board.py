@@ -8,7 +8,7 @@ import numpy as np
 from ..compiled import Bundle, copy_into, inlined, table
 from ..engine.state import ACTIONS, STOP, Episode
 from ..lookahead.scales import squash
-from ..vector_kernels import write_report
+from ..vector_env.kernels import write_report
 
 
 class Turn(IntEnum):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import Shelf, inlined, kernel
+from ..compiled import BundleList, inlined, kernel
 from ..engine.state import UNREACHABLE, Episode, TrainState, World
 from ..engine.timing import moves_by_exit, moves_left, position
 
@@ -11,7 +11,7 @@ REACH = 40
 
 
 @kernel
-def train_graph(episodes: Shelf[Episode], positions: np.ndarray, neighbours: np.ndarray) -> None:
+def train_graph(episodes: BundleList[Episode], positions: np.ndarray, neighbours: np.ndarray) -> None:
     """Trains are neighbours if their routes share a cell. Those that both get there soonest come first."""
     for number in range(len(episodes)):
         world = episodes[number].world
@@ -68,7 +68,7 @@ def _list_conflicts(routes: np.ndarray, resources: int, neighbours: np.ndarray) 
 
 
 @kernel
-def switch_graph(episodes: Shelf[Episode], positions: np.ndarray, neighbours: np.ndarray) -> None:
+def switch_graph(episodes: BundleList[Episode], positions: np.ndarray, neighbours: np.ndarray) -> None:
     """A switch's neighbours are the next switches behind its ports."""
     for number in range(len(episodes)):
         world = episodes[number].world

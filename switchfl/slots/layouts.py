@@ -7,16 +7,17 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ..compiled import Shelf, arena
+from ..compiled import BundleList, arena
+from ..engine.network import network_of
 from ..engine.state import ACTIONS, STOP
-from ..holding import HoldLike
 from ..observer import CompiledObserver
+from ..observer.world_summary import SUMMARY, summarise
 from ..rewards import counts_arrivals
 from ..scenario import Scenario
 from ..simulation import Simulation, largest, shared_departures
-from ..vector_info import ONLY_STOP, Transitions
-from ..vector_kernels import REPORT
-from ..world_state import SUMMARY, summarise
+from ..simulation.holding import HoldLike
+from ..vector_env.info import ONLY_STOP, Transitions
+from ..vector_env.kernels import REPORT
 from . import graphs, per_switch, per_train
 from .board import Board, Turn, clear
 
@@ -54,7 +55,7 @@ class Slots(ABC):
             raise ValueError(f"neighbours must be at least 0, not {neighbours}")
         self.simulations, self.neighbours, self.rewards = list(simulations), neighbours, rewards
         self.shape, self._size = (len(simulations), slots), len(simulations[0].observation)
-        self._episodes = Shelf(simulation.episode for simulation in simulations)
+        self._episodes = BundleList(simulation.episode for simulation in simulations)
         self._board = Board(
             observations=np.zeros((*self.shape, self._size + len(self.features)), np.float32),
             masks=np.tile(ONLY_STOP, (*self.shape, 1)),
@@ -214,7 +215,7 @@ class SwitchSlots(Slots):
 
     @staticmethod
     def needed(scenario: Scenario) -> int:
-        return len(scenario.network.switches)
+        return len(network_of(scenario).switches)
 
     def decide_tick(self, choose: Callable[[], Any]) -> None:
         while per_switch.offer(self._episodes, self._board, 0):

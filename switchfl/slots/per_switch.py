@@ -4,10 +4,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..compiled import Shelf, inlined, kernel
+from ..compiled import BundleList, inlined, kernel
 from ..engine.episode import act, answer, next_decision
 from ..engine.state import STOP, Episode, World
-from ..observer import MOST_PORTS, port_is_free
+from ..observer.standard import MOST_PORTS, port_is_free
 from .board import TURN_FEATURES, Board, clear, report, show_choice, show_turn
 
 
@@ -22,14 +22,14 @@ class Junction(IntEnum):
 
 
 @kernel
-def begin(episodes: Shelf[Episode], board: Board, number: int) -> None:
+def begin(episodes: BundleList[Episode], board: Board, number: int) -> None:
     clear(board, number, len(episodes[number].world.track.switches))
     _show(episodes[number], board, number)
 
 
 @kernel
 def step(
-    episodes: Shelf[Episode],
+    episodes: BundleList[Episode],
     board: Board,
     actions: np.ndarray,
     stepped: np.ndarray,
@@ -48,7 +48,7 @@ def step(
 
 
 @kernel
-def offer(episodes: Shelf[Episode], board: Board, number: int) -> bool:
+def offer(episodes: BundleList[Episode], board: Board, number: int) -> bool:
     """Show the present tick's next choice, if it has one more. This and `take` run no tick."""
     offered = next_decision(episodes[number])
     if offered:
@@ -57,7 +57,7 @@ def offer(episodes: Shelf[Episode], board: Board, number: int) -> bool:
 
 
 @kernel
-def take(episodes: Shelf[Episode], board: Board, number: int, actions: np.ndarray) -> None:
+def take(episodes: BundleList[Episode], board: Board, number: int, actions: np.ndarray) -> None:
     answer(episodes[number], _note_action(episodes[number], board, number, actions))
 
 

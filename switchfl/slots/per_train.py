@@ -4,11 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..compiled import Shelf, call, inlined, kernel
+from ..compiled import BundleList, call, inlined, kernel
 from ..engine.episode import answer, find_decision, finish_tick, load
 from ..engine.ledger import end_transition, keeps_transitions, turn_transition
 from ..engine.signalling import find_closures, is_broken
-from ..engine.state import STOP, UNREACHABLE, Closure, Episode, TrainState, World
+from ..engine.state import STOP, UNREACHABLE, Episode, MaskReason, TrainState, World
 from ..engine.timing import delay_terms, moves_left, position, running_time
 from ..lookahead.scales import squash
 from .board import TURN_FEATURES, Board, clear, finish, is_choosing, report, show_choice, show_turn
@@ -27,7 +27,7 @@ _HALF_STANDING = 10  # ticks
 
 
 @kernel
-def begin(episodes: Shelf[Episode], board: Board, number: int) -> None:
+def begin(episodes: BundleList[Episode], board: Board, number: int) -> None:
     episode = episodes[number]
     load(episode, episode.setup, episode.world.dice.state)
     clear(board, number, episode.world.train_count)
@@ -36,7 +36,7 @@ def begin(episodes: Shelf[Episode], board: Board, number: int) -> None:
 
 @kernel
 def step(
-    episodes: Shelf[Episode],
+    episodes: BundleList[Episode],
     board: Board,
     actions: np.ndarray,
     stepped: np.ndarray,
@@ -64,7 +64,7 @@ def _play(episode: Episode, board: Board, number: int, actions: np.ndarray) -> N
 
 
 @kernel
-def offer(episodes: Shelf[Episode], board: Board, number: int) -> bool:
+def offer(episodes: BundleList[Episode], board: Board, number: int) -> bool:
     """Show the present tick's choices, if it has any. This and `take` run no tick."""
     offered = _offer_exits(episodes[number], board, number)
     if offered:
@@ -73,7 +73,7 @@ def offer(episodes: Shelf[Episode], board: Board, number: int) -> bool:
 
 
 @kernel
-def take(episodes: Shelf[Episode], board: Board, number: int, actions: np.ndarray) -> None:
+def take(episodes: BundleList[Episode], board: Board, number: int, actions: np.ndarray) -> None:
     _answer_all(episodes[number], board, number, actions)
 
 
@@ -112,7 +112,7 @@ def _offer_exits(episode: Episode, board: Board, number: int) -> bool:
         if request.entry >= 0 and train.held_until <= world.tick and not train.stuck:
             find_closures(world, train, request.entry)
             for exit in range(2):
-                masks[request.train, exit] = world.closures[exit] == Closure.OPEN
+                masks[request.train, exit] = world.closures[exit] == MaskReason.OPEN
             offered |= is_choosing(board, number, request.train)
     return offered
 

@@ -1,1 +1,1 @@
-"""Helpers around the environment: building Flatland maps, and files."""
+"""Shortcuts for building an env on a generated map."""

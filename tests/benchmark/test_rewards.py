@@ -6,8 +6,8 @@ from switchfl import ASyncSwitchEnv, VectorSwitchEnv
 from switchfl.core import SwitchCore
 from switchfl.dispatch import ClearanceObserver, DispatchObserver
 from switchfl.rewards import arrival_bonus, truncation_penalty
-from switchfl.vector_info import Transitions
-from switchfl.vector_kernels import REPORT
+from switchfl.vector_env.info import Transitions
+from switchfl.vector_env.kernels import REPORT
 from switchfl_benchmark.rewards import Rewards
 
 ROWS = [

@@ -8,6 +8,7 @@ from saved_envs import SAMPLES, stock_env
 
 from switchfl import Scenario, ScenarioError
 from switchfl.bridge.referee import referee
+from switchfl.engine.network import network_of
 from switchfl.simulation import Simulation
 from switchfl_benchmark.routers.interface import Briefing
 from switchfl_benchmark.routers.loading import LoadedRouter
@@ -43,7 +44,7 @@ def test_stock_flatland_agrees_on_every_sample(router_name):
     for name in SCENARIOS:
         scenario = Scenario.load(SAMPLES / name)
         simulation = Simulation([scenario], departures, router.observer, keep_train_actions=True)
-        router.for_episodes([Briefing(name, scenario.network, departures, 0)]).play(simulation)
+        router.for_episodes([Briefing(name, network_of(scenario), departures, 0)]).play(simulation)
         ours, refereed = simulation.outcome(), referee(scenario, simulation.train_actions)
         assert (refereed.score, refereed.delivered) == (ours.score, ours.delivered), name
         assert ours.delivered > 0, name

@@ -7,16 +7,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from switchfl.bridge.kept_map import KeptMap
-from switchfl.cells import COLUMN_STEP, DIAMOND, ROW_STEP, STANDARD_CELLS, cell_code, cell_links, turn_around
-from switchfl.scenario import DEFAULT_SCORE, ECML_2026, Breakdown, DepartureDelays, Scenario, Score, Stop, Train
-from switchfl.utils.build_env import build_rail_env
-from switchfl.utils.flatland_compat import (
+from switchfl.bridge.flatland_compat import (
     MalfunctionParameters,
     MultiEffectsGeneratorWrapped,
     ParamMalfunctionGen,
     StopDelays,
 )
+from switchfl.bridge.kept_map import KeptMap
+from switchfl.scenario import DEFAULT_SCORE, ECML_2026, Breakdown, DepartureDelays, Scenario, Score, Stop, Train
+from switchfl.scenario.cells import COLUMN_STEP, DIAMOND, ROW_STEP, STANDARD_CELLS, cell_code, cell_links, turn_around
+from switchfl.utils.build_env import build_rail_env
 
 N, E, S, W = range(4)
 

@@ -6,10 +6,10 @@ from episodes import passing, played
 from railways import E, N, S, W, busy, draw, tangle, train
 
 from switchfl.deadlocks import Deadlock
-from switchfl.direct import jammed_trains
 from switchfl.engine.state import TrainAction
 from switchfl.recording import Status, record_episode
-from switchfl.replay import BadLog, replay, start_replay
+from switchfl.recording.replay import BadLog, replay, start_replay
+from switchfl.simulation.direct import jammed_trains
 
 SAME_FIGURES = ("score", "delay", "ticks", "delivered", "on_time", "never_departed", "unreachable")
 

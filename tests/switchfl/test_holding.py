@@ -5,8 +5,8 @@ from railways import busy
 from switchfl import Hold, VectorSwitchEnv, rollout
 from switchfl.baselines import COMPILED_BASELINES
 from switchfl.engine.state import STOP
-from switchfl.holding import as_hold
 from switchfl.simulation import Simulation
+from switchfl.simulation.holding import as_hold
 
 HOLD = Hold(departure=5, on_map=3)
 

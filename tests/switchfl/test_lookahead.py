@@ -9,6 +9,7 @@ from railways import E, W, busy, busy_rail_env, draw, play, tangle, train, turns
 from switchfl import ASyncSwitchEnv, VectorSwitchEnv, rollout
 from switchfl.baselines import shortest_path_policy
 from switchfl.bridge.kept_map import KeptMap
+from switchfl.engine.network import network_of
 from switchfl.lookahead import PER_EXIT, SHARED, Exit, LookaheadObserver, Shared
 
 # The switches in the middle only split the single track into several lines.
@@ -50,7 +51,7 @@ def test_usual_routes_give_each_direction_its_own_rail():
     eastbound, westbound = train((0, 1, E), (1, 24)), train((0, 24, W), (1, 1))
     scenario = draw(DOUBLE_TRACK, *[eastbound, westbound] * 3, horizon=100)
     assert exits(decision_at(scenario, 0, "switch_0-6"))[:, Exit.USUAL].sum() == 1
-    traffic, lines = scenario.setup.timetable.lanes.traffic, scenario.network.track.lines
+    traffic, lines = LookaheadObserver().setup(scenario).prepared.traffic, network_of(scenario).track.lines
     rails = lines["length"] > 10
     assert sorted(traffic[rails]) == [0, 0, 3, 3]
     assert not (traffic * traffic[lines["reverse"]])[rails].any()
@@ -129,7 +130,5 @@ def test_thousands_of_trains_elsewhere_change_nothing():
 
 def test_destinations_take_turns_in_the_order_of_a_fresh_maps_tables():
     for seed in range(1, 60, 2):
-        setup = with_siding(tangle(seed), 2).setup
-        LookaheadObserver().prepare(setup.track, setup.timetable, setup.trains)
-        destination = setup.timetable.lanes.destination
+        destination = LookaheadObserver().setup(with_siding(tangle(seed), 2)).prepared.destination
         assert destination[destination >= 0].tolist() == list(range(destination.max() + 1))

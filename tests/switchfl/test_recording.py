@@ -5,7 +5,8 @@ from railways import E, busy, classic, draw, tangle, train, turns
 
 from switchfl import ASyncSwitchEnv
 from switchfl.deadlocks import Deadlock, StuckTrain, group_deadlocks, waits_for
-from switchfl.engine.state import STOP, Closure
+from switchfl.engine.network import network_of
+from switchfl.engine.state import STOP, MaskReason
 from switchfl.recording import Status, record_episode
 from switchfl.scenario import Stop
 from switchfl.simulation import Simulation
@@ -39,7 +40,7 @@ def test_every_decision_and_position_is_the_engines(departures):
                 assert found <= recording.waits_at(world.tick).keys()
             simulation.act(action)
         assert not noted
-        oncoming = recording.decisions["closures"] == Closure.ONCOMING_TRAIN
+        oncoming = recording.decisions["closures"] == MaskReason.ONCOMING_TRAIN
         assert (recording.decisions["blockers"][oncoming] >= 0).all()
 
 
@@ -65,7 +66,7 @@ def test_a_deadlock_has_its_tick_its_waits_and_its_queue():
     assert recording.waits_at(5) == {}
     (held,) = recording.decisions[recording.decisions["train"] == 0]
     assert (held["tick"], held["repeats"], held["action"]) == (5, 25, STOP)
-    assert held["closures"].tolist() == [Closure.ONCOMING_TRAIN, Closure.TARGET_UNREACHABLE]
+    assert held["closures"].tolist() == [MaskReason.ONCOMING_TRAIN, MaskReason.TARGET_UNREACHABLE]
     assert held["blockers"].tolist() == [1, -1]
     assert waits_for(played(standoff())) == {0: (1,), 1: (0,), 2: (0,)}
 
@@ -102,7 +103,7 @@ def test_statuses_and_reservations():
     assert waiting[:5] == [Status.NOT_DUE] * 2 + [Status.WAITING_TO_DEPART, Status.MOVING, Status.HELD]
     assert slow[-1] == waiting[-1] == Status.ARRIVED
     own = recording.sightings[recording.sightings["train"] == 0]
-    ends = {scenario.network.place_of(node) for node in own["reserved_to"] if node >= 0}
+    ends = {network_of(scenario).place_of(node) for node in own["reserved_to"] if node >= 0}
     assert ends == {(0, 5, E), (0, 11, E)}  # short of the switch, and then at the target
 
 

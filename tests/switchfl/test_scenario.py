@@ -10,8 +10,10 @@ import pytest
 from railways import E, busy, draw, train
 
 from switchfl import ASyncSwitchEnv, Scenario, ScenarioError, VectorSwitchEnv, rollout
+from switchfl.bridge.files import from_bytes
 from switchfl.scenario import Stop, Train
-from switchfl.scenario_file import canonical_json, from_bytes, to_bytes
+from switchfl.scenario.content import canonical_json
+from switchfl.scenario.file import to_bytes
 
 PLAIN = train((0, 0, E), (0, 3))
 

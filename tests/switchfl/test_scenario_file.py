@@ -19,9 +19,11 @@ from flatland.envs.malfunction_generators import MalfunctionProcessData
 from railways import E, busy, draw, tangle, train
 from saved_envs import LINE, current_pickle, current_state, editor_json, legacy_msgpack, legacy_state, state_of
 
-from switchfl import Scenario, ScenarioError, rollout, scenario_file
-from switchfl.bridge import inert, saved_trains
-from switchfl.scenario_file import canonical_json, from_bytes, to_bytes
+from switchfl import Scenario, ScenarioError, rollout
+from switchfl.bridge import files, inert, saved_trains
+from switchfl.bridge.files import from_bytes
+from switchfl.scenario.content import canonical_json
+from switchfl.scenario.file import to_bytes
 
 FUZZ_ROUNDS = int(os.environ.get("SWITCHFL_FUZZ_ROUNDS", 250))
 
@@ -148,7 +150,7 @@ def test_refused_in_one_line_before_the_memory_is_taken(tmp_path, case):
 @pytest.mark.parametrize(
     ("module", "limit", "make"),
     [
-        (scenario_file, "MAX_FILE_BYTES", current_pickle),
+        (files, "MAX_FILE_BYTES", current_pickle),
         (inert, "MAX_PICKLE_INSTRUCTIONS", current_pickle),
         (inert, "MAX_MSGPACK_VALUES", legacy_msgpack),
     ],

@@ -8,10 +8,11 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 from railways import busy, classic, tangle
 
 from switchfl import ParallelSwitchEnv, VectorSwitchEnv
+from switchfl.engine.network import network_of
 from switchfl.engine.state import STOP
 from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import DistanceObserver
-from switchfl.replay import replay
+from switchfl.recording.replay import replay
 from switchfl.simulation import Simulation
 from switchfl.slots import SwitchSlots, TrainSlots, graphs
 
@@ -169,7 +170,11 @@ def test_edges_go_both_ways(layout):
     edges = {(slot, other) for slot, others in enumerate(view.neighbours[0].tolist()) for other in others if other >= 0}
     assert edges and edges == {(other, slot) for slot, other in edges}
     places = (
-        simulation.places() if layout is TrainSlots else np.array([(s.row, s.column) for s in busy(0).network.switches])
+        simulation.places()
+        if layout is TrainSlots
+        else np.array([(s.row, s.column) for s in network_of(busy(0)).switches])
     )
     on_map = places[:, 0] >= 0
-    assert view.positions[0, :-1][on_map] * busy(0).network.grid.shape == pytest.approx(places[on_map, :2], abs=1e-4)
+    assert view.positions[0, :-1][on_map] * network_of(busy(0)).grid.shape == pytest.approx(
+        places[on_map, :2], abs=1e-4
+    )

@@ -1,6 +1,6 @@
 import joblib
 
-from switchfl.threads import thread_count
+from switchfl.support.cores import thread_count
 
 
 def test_the_default_heeds_slurm_and_the_limits_that_joblib_knows(monkeypatch):

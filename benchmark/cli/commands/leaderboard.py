@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ...documents import Document
 from ...errors import UserError

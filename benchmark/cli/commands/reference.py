@@ -10,8 +10,8 @@ from pydantic import Field
 from tabulate import tabulate
 
 from switchfl import Scenario
-from switchfl.threads import thread_count
-from switchfl.utils.files import write_atomically
+from switchfl.support.cores import thread_count
+from switchfl.support.files import write_atomically
 
 from ...documents import Document, UserPath
 from ...errors import UserError

@@ -4,7 +4,7 @@ import itertools
 import sys
 from pathlib import Path
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ...results import Result, StoredResult, open_result
 from ...results.schema import UNREPEATABLE

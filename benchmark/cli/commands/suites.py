@@ -3,7 +3,7 @@
 from pydantic import Field
 from tabulate import tabulate
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ...documents import Document
 from ...errors import UserError

@@ -6,7 +6,7 @@ from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 
-from switchfl.utils.files import write_atomically
+from switchfl.support.files import write_atomically
 
 from ...own_code import is_own_name
 from ..hydra_app import swept_values

@@ -3,7 +3,7 @@
 import numpy as np
 
 from switchfl.compiled import kernel
-from switchfl.engine.dice import roll
+from switchfl.engine.rng import random_below
 from switchfl.engine.state import UNREACHABLE
 from switchfl.engine.timing import position, running_time
 
@@ -27,9 +27,9 @@ def improve(plan: Plan, iterations: int) -> None:
         handle = _delayed_train(plan)
         if handle < 0 or (iteration >= _ITERATIONS_PER_TRAIN_IF_PUNCTUAL * trains and not _anyone_late(plan)):
             return
-        size = _gather_group(plan, handle, 2 + roll(plan.dice, MAX_GROUP - 1))
+        size = _gather_group(plan, handle, 2 + random_below(plan.dice, MAX_GROUP - 1))
         allowance = hottest * (iterations - iteration) // max(plan.iterations, iterations)
-        _replan_group(plan, size, roll(plan.dice, allowance + 1))
+        _replan_group(plan, size, random_below(plan.dice, allowance + 1))
 
 
 @kernel
@@ -49,7 +49,7 @@ def _delayed_train(plan: Plan) -> int:
     total = 0
     for handle in range(plan.world.train_count):
         total += _weight(plan, handle)
-    lot = roll(plan.dice, total)
+    lot = random_below(plan.dice, total)
     for handle in range(plan.world.train_count):
         lot -= _weight(plan, handle)
         if lot < 0:
@@ -68,9 +68,9 @@ def _gather_group(plan: Plan, handle: int, most: int) -> int:
     """Fill `plan.group` with the train, some in its way, and maybe some in theirs. Returns its size."""
     plan.group[0], size = handle, 1
     for _ in range(most):
-        met = _list_obstacles(plan, plan.group[roll(plan.dice, size)])
+        met = _list_obstacles(plan, plan.group[random_below(plan.dice, size)])
         for _ in range(min(met, MAX_GROUP)):
-            other = plan.obstacles[roll(plan.dice, met)]
+            other = plan.obstacles[random_below(plan.dice, met)]
             if other not in plan.group[:size]:
                 plan.group[size] = other
                 size += 1
@@ -88,8 +88,8 @@ def _list_obstacles(plan: Plan, handle: int) -> int:
         arrival = min(arrival, plan.steps[handle, journey.steps - 1].tick)
     node, stop, progress, tick, met = position(train), train.stop, 0, journey.due, 0
     moves = moves_from(world, train, node, stop)
-    pause = roll(plan.dice, max(arrival - tick - running_time(train, moves, 0), 0) + 1)
-    pause_at = roll(plan.dice, moves + 1) if train.node >= 0 else 0
+    pause = random_below(plan.dice, max(arrival - tick - running_time(train, moves, 0), 0) + 1)
+    pause_at = random_below(plan.dice, moves + 1) if train.node >= 0 else 0
     for move in range(plan.most_steps):
         if not 0 < moves < UNREACHABLE:
             break
@@ -112,7 +112,7 @@ def _short_exit(plan: Plan, train: np.record, node: np.record, stop: int) -> int
     if node.exits < 2:
         return 0
     detour = moves_from(plan.world, train, node.ahead[1], stop) - moves_from(plan.world, train, node.ahead[0], stop)
-    return 1 if detour + roll(plan.dice, 2 * _DETOUR_CONSIDERED + 2) <= _DETOUR_CONSIDERED else 0
+    return 1 if detour + random_below(plan.dice, 2 * _DETOUR_CONSIDERED + 2) <= _DETOUR_CONSIDERED else 0
 
 
 @kernel
@@ -133,9 +133,9 @@ def _note_visitors(plan: Plan, place: int, line: int, enter: int, leave: int, me
 def _replan_group(plan: Plan, size: int, allowance: int) -> None:
     """Plan the group's trains one by one, and keep the result unless it costs over `allowance` more."""
     group, journeys, budget = plan.group, plan.journeys, allowance
-    first = roll(plan.dice, 2)  # half the time, the delayed train keeps the first turn
+    first = random_below(plan.dice, 2)  # half the time, the delayed train keeps the first turn
     for index in range(size - 1, first, -1):
-        other = first + roll(plan.dice, index + 1 - first)
+        other = first + random_below(plan.dice, index + 1 - first)
         group[index], group[other] = group[other], group[index]
     for index in range(size):
         handle = group[index]
@@ -144,7 +144,7 @@ def _replan_group(plan: Plan, size: int, allowance: int) -> None:
         unbook(plan, handle)
     for index in range(size):
         # Now and then a train is treated as if evicted, so that others wait for it and it tries other routes.
-        journeys[group[index]].evictions = max(roll(plan.dice, 8) - 4, 0)
+        journeys[group[index]].evictions = max(random_below(plan.dice, 8) - 4, 0)
         abandon(plan, group[index])
     for index in range(size):
         journey = journeys[group[index]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from switchfl.compiled import kernel
-from switchfl.engine.dice import roll
+from switchfl.engine.rng import random_below
 from switchfl.engine.state import TrainState, World
 from switchfl.engine.timing import moves_left, position, running_time
 
@@ -91,7 +91,7 @@ def abandon(plan: Plan, handle: int) -> None:
         moves, ready, _, _, _ = run_to_signal(plan, handle, label, write=True)
         journey.steps, journey.status = moves + 1, Status.SKETCH
         # A train that keeps losing its plan is given more and more time to get out of the way.
-        margin = roll(plan.dice, _SKETCH_MARGIN * journey.evictions**2 + 1)
+        margin = random_below(plan.dice, _SKETCH_MARGIN * journey.evictions**2 + 1)
         plan.steps[handle, moves + 1].tick = min(ready + margin, FOREVER)
     commit(plan, handle)
 

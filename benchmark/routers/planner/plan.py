@@ -12,7 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from switchfl.compiled import Bundle, kernel, records, table
-from switchfl.engine.state import UNREACHABLE, Dice, World
+from switchfl.engine.state import UNREACHABLE, Rng, World
 from switchfl.scenario import ScenarioError
 
 FOREVER = 2**29
@@ -103,7 +103,7 @@ class Plan(Bundle):
     """The plan of one world, with the room that making it needs."""
 
     world: World
-    dice: Dice
+    dice: Rng
     journeys: Annotated[np.ndarray, table(JOURNEY)]
     steps: Annotated[np.ndarray, table(STEP, 2)]  # by train
     visits: Annotated[np.ndarray, table(VISIT, 2)]  # by place
@@ -164,7 +164,7 @@ def empty_plan(world: World, iterations: int, repair_iterations: int) -> Plan:
         )
     return Plan(
         world=world,
-        dice=Dice(),
+        dice=Rng(),
         journeys=np.zeros(trains, JOURNEY),
         steps=np.zeros((trains, most_steps), STEP),
         visits=np.zeros((places, most_visits), VISIT),

@@ -6,7 +6,7 @@ Neighbourhood search moves a few trains at a time, and cannot untangle a dozen t
 import numpy as np
 
 from switchfl.compiled import kernel
-from switchfl.engine.dice import roll
+from switchfl.engine.rng import random_below
 
 from .bookings import book, copy_steps, save
 from .improve import improve
@@ -90,14 +90,18 @@ def _cost(plan: Plan) -> int:
 @kernel
 def _replan(plan: Plan, shuffled: bool) -> bool:
     """Keep the routes of a few trains, and route the others. False means that more would be parked than now."""
-    order, parked, percent_kept = claim_order(plan), needlessly_parked(plan), roll(plan.dice, _MOST_PERCENT_KEPT)
+    order, parked, percent_kept = (
+        claim_order(plan),
+        needlessly_parked(plan),
+        random_below(plan.dice, _MOST_PERCENT_KEPT),
+    )
     for handle in order:
         save(plan, handle)
-        if roll(plan.dice, 100) >= percent_kept:
+        if random_below(plan.dice, 100) >= percent_kept:
             plan.saved_journeys[handle].status = Status.NONE
     book_what_fits(plan, order)
     for index in range(len(order) - 1 if shuffled else 0, 0, -1):
-        other = roll(plan.dice, index + 1)
+        other = random_below(plan.dice, index + 1)
         order[index], order[other] = order[other], order[index]
     if not route_sketches(plan, order, parked):
         return False

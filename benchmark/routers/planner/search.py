@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from switchfl.compiled import kernel
-from switchfl.engine.dice import roll
+from switchfl.engine.rng import random_below
 from switchfl.engine.state import UNREACHABLE
 from switchfl.engine.timing import running_time
 
@@ -36,7 +36,7 @@ def find_route(plan: Plan, handle: int, latest_arrival: int) -> bool:
             arrival = _soonest_arrival(plan, train, label)
             if arrival <= latest_arrival:
                 # Chance leads a train that keeps losing its plan to try other routes.
-                arrival += roll(plan.dice, _NOISE_PER_EVICTION * journey.evictions + 1)
+                arrival += random_below(plan.dice, _NOISE_PER_EVICTION * journey.evictions + 1)
                 rank = arrival << _MOVES_BITS | min(label.moves, 2**_MOVES_BITS - 1)
                 heapq.heappush(queue, rank << LABEL_BITS | number)
         if not queue:

@@ -12,7 +12,7 @@ from benchmarl.experiment import Callback, Experiment
 from benchmarl.models import CnnConfig, MlpConfig
 from experiments import TINY, always_stop
 
-from switchfl.holding import LEARNING_HOLD
+from switchfl.simulation.holding import LEARNING_HOLD
 from switchfl_benchmark.benchmarl import (
     BatchedTask,
     LogDelivered,

@@ -18,6 +18,7 @@ from switchfl import Hold, Scenario
 from switchfl.bridge.delays import DRAWN_ANEW
 from switchfl.bridge.export import Mirror
 from switchfl.bridge.referee import referee
+from switchfl.engine.network import network_of
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026
 from switchfl.simulation import Simulation
 from switchfl.utils.build_env import build_rail_env
@@ -51,7 +52,7 @@ def run(router, scenario, departures="signalled", seed=0):
     """The episode as `switchfl run` plays it."""
     config = router_config(router) if isinstance(router, str) else {"_target_": GIVEN, "router": router}
     loaded, key = LoadedRouter(config), EpisodeKey(task="any", index=0, scenario=scenario.content_hash)
-    briefing = Briefing(key.task, scenario.network, departures, router_seed(seed, key))
+    briefing = Briefing(key.task, network_of(scenario), departures, router_seed(seed, key))
     simulation = Simulation([scenario], departures, loaded.observer, keep_train_actions=True)
     player = loaded.for_episodes([briefing])
     simulation.set_hold(loaded.hold_of(player))

@@ -6,6 +6,7 @@ from toy_learner import plan
 
 from switchfl import ASyncSwitchEnv, rollout
 from switchfl.core import SwitchCore
+from switchfl.engine.network import network_of
 from switchfl.engine.state import STOP
 from switchfl.lookahead import LookaheadObserver
 from switchfl.lookahead.located import PORT, SWITCH, LocatedLookaheadObserver
@@ -119,7 +120,7 @@ def test_its_state_resumes_either_phase(course, pause):
 
 def test_the_router_plays_a_switchs_own_table_and_the_shared_one_elsewhere(tmp_path, course, learner):
     known, unknown = course.scenarios[0], railways.busy(0)
-    weights, name = learner.weights(), map_name(course.scenarios[0].network)
+    weights, name = learner.weights(), map_name(network_of(course.scenarios[0]))
     always_stop = weights[f"{name}/values"] + np.float32([0, 0, 1e6])
     delivered = []
     for arrays in weights, weights | {f"{name}/values": always_stop}:
@@ -127,7 +128,7 @@ def test_the_router_plays_a_switchs_own_table_and_the_shared_one_elsewhere(tmp_p
         router = QRouting(str(tmp_path / "tables"))
         for scenario in known, unknown:
             delivered += rollout(
-                scenario, router.begin(Briefing("", scenario.network, "automatic", 0))
+                scenario, router.begin(Briefing("", network_of(scenario), "automatic", 0))
             ).delivered.tolist()
     own, shared = learner.play([known, unknown]).delivered
     assert min(own, shared) > 0
@@ -142,7 +143,7 @@ def test_a_warm_start_begins_with_the_checkpoints_tables(course, learner):
 @pytest.mark.parametrize("row", [-1, 10**8])
 def test_a_row_off_the_map_is_refused(course, learner, row):
     weights = learner.weights()
-    weights[f"{map_name(course.scenarios[0].network)}/rows"][0] = row
+    weights[f"{map_name(network_of(course.scenarios[0]))}/rows"][0] = row
     with pytest.raises(UserError, match="not on its map"):
         QRoutingLearner(TrainingSet(course.tasks, warm_start=as_checkpoint(weights)))
 

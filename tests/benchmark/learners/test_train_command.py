@@ -8,7 +8,7 @@ import yaml
 from runs import refusal, run, switchfl
 from toy_learner import Wanderer
 
-from switchfl.holding import LEARNING_HOLD
+from switchfl.simulation.holding import LEARNING_HOLD
 from switchfl_benchmark.learners import curves, job
 from switchfl_benchmark.learners.loading import load_learner
 from switchfl_benchmark.results import open_result

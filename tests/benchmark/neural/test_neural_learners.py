@@ -11,8 +11,8 @@ from railways import busy, classic
 from runs import run, switchfl
 
 from switchfl import Hold, VectorSwitchEnv, rollout
-from switchfl.holding import LEARNING_HOLD
 from switchfl.simulation import Simulation
+from switchfl.simulation.holding import LEARNING_HOLD
 from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.learners.learner import TrainingSet
 from switchfl_benchmark.learners.loading import load_learner

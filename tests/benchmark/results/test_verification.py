@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from runs import edited_json, edited_logs, refusal, replace_log_file, run, switchfl
 
-from switchfl.utils.flatland_compat import RailEnv
+from switchfl.bridge.flatland_compat import RailEnv
 from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.leaderboard.build import build
 from switchfl_benchmark.leaderboard.entry import StoredEntry

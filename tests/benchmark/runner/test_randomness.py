@@ -3,6 +3,7 @@ import pytest
 import railways
 from runs import OWN_ROUTERS, own, run
 
+from switchfl.engine.network import network_of
 from switchfl_benchmark.routers.interface import Briefing
 from switchfl_benchmark.routers.loading import LoadedRouter
 from switchfl_benchmark.runner.episodes import play
@@ -14,7 +15,7 @@ def log_hash(folder, name, *options):
 
 
 def test_a_briefing_has_one_stream():
-    briefing = Briefing("demo", railways.classic()[0].network, "automatic", 7)
+    briefing = Briefing("demo", network_of(railways.classic()[0]), "automatic", 7)
     assert [briefing.rng.random() for _ in range(3)] == np.random.default_rng(7).random(3).tolist()
 
 

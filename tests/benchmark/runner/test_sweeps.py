@@ -9,7 +9,7 @@ import yaml
 from runs import COMMAND, OWN_ROUTERS, figures, own, run, switchfl
 
 from switchfl import Scenario
-from switchfl.utils.files import cache_dir
+from switchfl.support.files import cache_dir
 from switchfl_benchmark.results import open_result
 
 ONLY_LOOPBACK = ["unshare", "-n", "sh", "-c"]

@@ -9,9 +9,11 @@ from saved_envs import SAMPLES
 
 from switchfl import rollout
 from switchfl.bridge.referee import referee
-from switchfl.cells import DIAMOND
+from switchfl.engine.network import network_of
+from switchfl.engine.setup import setup_of
 from switchfl.engine.state import UNREACHABLE
 from switchfl.scenario import ECML_2026, DepartureDelays
+from switchfl.scenario.cells import DIAMOND
 from switchfl.simulation import Simulation
 from switchfl_benchmark.references.ceiling import run_alone
 from switchfl_benchmark.routers.lookahead import lookahead
@@ -70,7 +72,7 @@ def test_generated_maps_have_no_loose_end_and_link_all_stations(seed):
 
 
 def test_fewer_crossovers_mean_fewer_switches():
-    none, some, every = (len(scenarios(crossover_share=share)[0].network.switches) for share in (0, 0.5, 1))
+    none, some, every = (len(network_of(scenarios(crossover_share=share)[0]).switches) for share in (0, 0.5, 1))
     assert none < some < every
 
 
@@ -92,8 +94,8 @@ def test_a_lines_trains_run_at_regular_intervals():
 
 def test_the_timetable_allows_the_running_time_times_the_travel_factor():
     (scenario,) = scenarios(min_stops=2, max_stops=2, travel_factor=1.1, speeds=[0.5], service_interval=0)
-    for train, record in zip(scenario.trains, scenario.setup.trains, strict=True):
-        moves = int(scenario.setup.timetable.distances[record["target_table"], record["start"]])
+    for train, record in zip(scenario.trains, setup_of(scenario).trains, strict=True):
+        moves = int(setup_of(scenario).timetable.distances[record["target_table"], record["start"]])
         assert (train.earliest_departure, train.latest_arrival) == (0, math.ceil(moves * Fraction(22, 10)))
 
 
@@ -120,7 +122,7 @@ def test_the_splits_have_maps_of_their_own_and_the_competitions_score():
     fresh = suite.select([task]).freeze(fresh_seed=1)
     others = [*suite.validation_scenarios(task, [0]), fresh.scenario(fresh.manifest.episodes[0])]
     drawn = [*training, *others, *suite.test_scenarios(task)]
-    assert training[0].network is training[1].network
+    assert network_of(training[0]) is network_of(training[1])
     assert len({scenario.grid.tobytes() for scenario in drawn}) == len(drawn) - 1
     assert {(scenario.score, scenario.departures) for scenario in drawn} == {(ECML_2026, "signalled")}
 
@@ -142,7 +144,7 @@ def test_the_recipe_runs_on_a_users_map_in_every_format(tmp_path, railway):
         tmp_path / "a", f"suite={own_suite(tmp_path, editor_scene(railway))}", "router=lookahead", "workers=1"
     )
     (drawn,) = load_suite(tmp_path / "mine.yaml").training_scenarios("hourly", [0])
-    assert drawn.network is railway.network
+    assert network_of(drawn) is railway.network
     assert from_editor.result.summary.delivered > 0.8
     drawn.save(tmp_path / "saved")
     listed = OWN_MAP.replace("episodes: 2", f"episodes: 2, stations: {json.dumps(railway.stations)}")

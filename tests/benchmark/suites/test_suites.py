@@ -5,6 +5,7 @@ import railways
 from runs import figures, refusal, run, switchfl
 
 from switchfl import Scenario
+from switchfl.engine.network import network_of
 from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.suites import catalogue, generation, load_suite, shipped_suite, shipped_suites
 
@@ -79,7 +80,7 @@ def test_training_scenarios_share_maps_and_survive_a_damaged_cache(scenario_cach
     suite = load_suite("flatland3")
     drawn = suite.training_scenarios("stage_00", range(6, 10), workers=1)
     assert len(set(drawn)) == 4
-    assert [scenario.network is drawn[0].network for scenario in drawn] == [True, True, False, False]
+    assert [network_of(scenario) is network_of(drawn[0]) for scenario in drawn] == [True, True, False, False]
     files = sorted(scenario_cache.rglob("*.gz"))
     files[0].write_bytes(files[0].read_bytes()[:-9])
     files[1].unlink()

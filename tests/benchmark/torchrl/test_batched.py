@@ -4,9 +4,9 @@ from railways import busy, classic
 from torchrl.collectors import Collector
 from torchrl.envs import StepCounter, check_env_specs
 
-from switchfl.holding import LEARNING_HOLD
 from switchfl.observer import DistanceObserver, Observer
-from switchfl.world_state import SUMMARY
+from switchfl.observer.world_summary import SUMMARY
+from switchfl.simulation.holding import LEARNING_HOLD
 from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.torchrl import GROUP, BatchedSwitchEnv, Rewards, batched_env, pettingzoo_env, random_policy
 

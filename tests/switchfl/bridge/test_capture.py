@@ -14,6 +14,7 @@ from railways import breakdown_generator, busy, busy_rail_env, tangle, turns
 
 from switchfl import ASyncSwitchEnv, Scenario, ScenarioError
 from switchfl.bridge.kept_map import KeptMap
+from switchfl.engine.network import network_of
 from switchfl.scenario import Breakdown
 
 
@@ -80,7 +81,7 @@ def test_an_env_with_the_stock_generator_keeps_its_map(resets):
     if not resets:
         rail_env.reset()
     first, second = kept.scenario(0), kept.scenario(1)
-    assert np.array_equal(first.grid, rail_env.rail.grid) and first.network is second.network
+    assert np.array_equal(first.grid, rail_env.rail.grid) and network_of(first) is network_of(second)
     assert first.trains != second.trains
     assert all(rail_env.rail.is_valid_configuration((train.start[:2], train.start[2])) for train in first.trains)
 

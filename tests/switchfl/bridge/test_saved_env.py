@@ -26,9 +26,9 @@ from saved_envs import (
 )
 
 from switchfl import Scenario, rollout
+from switchfl.bridge import flatland_compat as flatland
+from switchfl.bridge.files import from_bytes
 from switchfl.scenario import Stop, Train
-from switchfl.scenario_file import from_bytes
-from switchfl.utils import flatland_compat as flatland
 
 
 def assert_as_stock(state, protocol=4):

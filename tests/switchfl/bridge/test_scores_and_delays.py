@@ -12,8 +12,8 @@ from saved_envs import state_of, stock_env
 
 from switchfl import ASyncSwitchEnv, Scenario, ScenarioError
 from switchfl.bridge.delays import DRAWN_ANEW
+from switchfl.bridge.files import from_bytes
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026, Score
-from switchfl.scenario_file import from_bytes
 
 
 def env_with(**attributes):

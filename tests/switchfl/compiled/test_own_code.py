@@ -13,8 +13,8 @@ from switchfl import VectorSwitchEnv, rollout
 from switchfl.baselines import COMPILED_BASELINES
 from switchfl.compiled import Bundle, inlined, kernel, table
 from switchfl.compiled_router import CompiledRouter
-from switchfl.engine.dice import roll
-from switchfl.engine.state import Dice
+from switchfl.engine.rng import random_below
+from switchfl.engine.state import Rng
 from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import CompiledObserver, DistanceObserver, observe_distances
 from switchfl.simulation import Simulation
@@ -22,7 +22,7 @@ from switchfl.simulation import Simulation
 
 class Tolls(Bundle):
     by_exit: Annotated[np.ndarray, table(np.float64)]
-    dice: Dice
+    dice: Rng
     paid: int
 
 
@@ -106,7 +106,7 @@ def halfway(observation, mask):
         (reads_too_far, IndexError, "the router reads_too_far: index is out of bounds"),
         (halfway, TypeError, "the router halfway returns float64, but an action is the integer"),
         (only_the_second, TypeError, "the router only_the_second ended without returning an action"),
-        (CompiledRouter(halfway, memory=lambda world: Dice()), TypeError, "halfway is called with .* its memory"),
+        (CompiledRouter(halfway, memory=lambda world: Rng()), TypeError, "halfway is called with .* its memory"),
         (CompiledRouter(halfway, memory=lambda world: np.zeros(2)), TypeError, "memory of .*halfway must be a Bundle"),
     ],
 )
@@ -123,7 +123,7 @@ def test_shipped_kernels_are_called_with_nothing_in_between():
     simulation = Simulation(classic(), observer=DistanceObserver())
     router = COMPILED_BASELINES["shortest_path"]
     assert simulation.episode.observer._code in observe_distances.overloads.values()
-    assert router.seat(simulation).router._code in router.function.overloads.values()
+    assert router.bind(simulation).router._code in router.function.overloads.values()
     assert not router.function.targetoptions["boundscheck"]
 
 
@@ -145,12 +145,12 @@ def test_boundscheck_false_turns_the_check_off():
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"by_exits": np.zeros(2), "dice": Dice()}, "Tolls has no field 'by_exits'; its fields are by_exit, dice"),
-        ({"dice": Dice()}, "Tolls needs a value for by_exit"),
+        ({"by_exits": np.zeros(2), "dice": Rng()}, "Tolls has no field 'by_exits'; its fields are by_exit, dice"),
+        ({"dice": Rng()}, "Tolls needs a value for by_exit"),
         ({"by_exit": np.zeros(2)}, "Tolls needs a value for dice"),
         ({"by_exit": [0.0, 2.0]}, "Tolls.by_exit must be a C-contiguous array"),
         ({"by_exit": np.zeros(2, np.int8)}, "Tolls.by_exit must be .*float64.*, not .*int8"),
-        ({"dice": Tolls(by_exit=np.zeros(2), dice=Dice())}, "Tolls.dice must be a Dice"),
+        ({"dice": Tolls(by_exit=np.zeros(2), dice=Rng())}, "Tolls.dice must be a Rng"),
         ({"paid": 0.5}, "Tolls.paid must be an int"),
     ],
 )
@@ -162,12 +162,12 @@ def test_a_bundle_refuses_unknown_missing_and_unfit_fields(fields, message):
 def test_a_bundles_annotations_are_checked_and_its_counters_start_at_zero():
     with pytest.raises(TypeError, match=r"Rates\.rate must be annotated as int"):
         type("Rates", (Bundle,), {"__annotations__": {"rate": float}})
-    assert pickle.loads(pickle.dumps(Dice())).state == 0
+    assert pickle.loads(pickle.dumps(Rng())).state == 0
 
 
 @numba.njit
 def toss(distances, mask, tolls):
-    return np.argmax(mask) if roll(tolls.dice, len(tolls.by_exit)) else 2
+    return np.argmax(mask) if random_below(tolls.dice, len(tolls.by_exit)) else 2
 
 
 def test_a_local_routers_memory_gets_sizes_and_dice():

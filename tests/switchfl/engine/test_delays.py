@@ -13,6 +13,7 @@ from switchfl import ASyncSwitchEnv, Scenario, ScenarioError, rollout
 from switchfl.bridge.export import Mirror
 from switchfl.bridge.referee import referee
 from switchfl.engine.disruptions import delay_draws, delays_of_train, drawn_delay
+from switchfl.engine.setup import setup_of
 from switchfl.engine.state import STOP
 from switchfl.observer import StandardObserver
 from switchfl.recording import Status
@@ -101,7 +102,7 @@ def test_the_seed_is_out_of_sight():
     env = ASyncSwitchEnv(scenario, Spy())
     for _, _ in zip(turns(env), range(100), strict=False):
         env.observe(env.agent_selection)
-    assert seed_bytes in pickle.dumps(scenario.setup)
+    assert seed_bytes in pickle.dumps(setup_of(scenario))
     assert seed_bytes not in pickle.dumps((env.world, env.rail_env.effects_generator, env.rail_env.random_seed))
 
 

@@ -8,6 +8,7 @@ from railways import busy, tangle, turns
 
 from switchfl import ASyncSwitchEnv
 from switchfl.core import SwitchCore
+from switchfl.engine.setup import setup_of
 from switchfl.engine.state import UNREACHABLE
 from switchfl.engine.timing import delay, total_delay
 
@@ -83,7 +84,7 @@ def test_delivered_trains_served_every_stop_that_has_a_route(departures):
 def test_routing_never_puts_a_target_out_of_reach(departures):
     for seed, env in envs(departures):
         list(turns(env, seed))
-        distances, planned = env.world.timetable.distances, env.scenario.setup.trains
+        distances, planned = env.world.timetable.distances, setup_of(env.scenario).trains
         for train, at_start in zip(env.world.trains, planned, strict=True):
             if train.node >= 0 and distances[at_start.route_table, train.start] < UNREACHABLE:
                 assert distances[train.route_table, train.node] < UNREACHABLE, seed

@@ -9,7 +9,7 @@ from railways import E, N, S, W, draw, play, train
 from switchfl import ASyncSwitchEnv, rollout
 from switchfl.baselines import shortest_path_policy
 from switchfl.scenario import Stop
-from switchfl.switch_agents import Switch1, Switch2, Switch3, Switch4
+from switchfl.scenario.switches import Switch1, Switch2, Switch3, Switch4
 
 TWO_STATIONS = """
 ╶──┮──────┭──╴

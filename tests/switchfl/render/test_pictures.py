@@ -11,6 +11,7 @@ from PIL import Image, ImageColor
 from railways import E, W, classic, draw, tangle, train, turns
 
 from switchfl import ASyncSwitchEnv
+from switchfl.engine.network import network_of
 from switchfl.recording import Status
 from switchfl.render import MapPicture, animation, colours, save_gif, save_time_distance
 from switchfl.render.time_distance import time_distance_figure
@@ -104,7 +105,7 @@ def test_the_diagram_runs_along_the_route_and_on_to_the_target():
     recording = recorded(standoff())
     visits = visits_by_train(recording)
     route = route_of(recording, 0, visits[0])
-    assert [recording.scenario.network.place_of(node) for node in route] == [(0, c, E) for c in range(2, 12)]
+    assert [network_of(recording.scenario).place_of(node) for node in route] == [(0, c, E) for c in range(2, 12)]
     traces = {trace.train: trace for trace in traces_along(recording, route, visits)}
     assert sorted(traces) == [0, 1, 2]
     assert not traces[1].same_way and sorted(set(traces[1].points)) == [(2, 8), (3, 7), (4, 6), (5, 5), (30, 5)]

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import numpy as np
 
-from .compiled import Bundle, Shelf, copy_into, inlined, kernel, records, table
-from .engine.episode import act, start
-from .engine.scoring import write_outcome
-from .engine.state import OUTCOME, STOP, Episode, Setup
-from .rewards import own_reward, team_reward
-from .vector_prefetch import STAGES, fetch_ahead
+from ..compiled import Bundle, BundleList, copy_into, inlined, kernel, records, table
+from ..engine.episode import act, start
+from ..engine.scoring import write_outcome
+from ..engine.state import OUTCOME, STOP, Episode, Setup
+from ..rewards import own_reward, team_reward
+from .prefetch import STAGES, fetch_ahead
 
 REPORT = records(
     reward=np.float64,
@@ -54,7 +54,7 @@ class Fleet(Bundle):
 
 
 @kernel
-def reset_worlds(episodes: Shelf[Episode], setups: Shelf[Setup], fleet: Fleet, chosen: np.ndarray) -> None:
+def reset_worlds(episodes: BundleList[Episode], setups: BundleList[Setup], fleet: Fleet, chosen: np.ndarray) -> None:
     for number in range(len(episodes)):
         if chosen[number]:
             _begin_next(episodes[number], setups, fleet, number)
@@ -71,8 +71,8 @@ def first_masked(fleet: Fleet, actions: np.ndarray) -> int:
 
 @inlined
 def step_worlds(
-    episodes: Shelf[Episode],
-    setups: Shelf[Setup],
+    episodes: BundleList[Episode],
+    setups: BundleList[Setup],
     fleet: Fleet,
     actions: np.ndarray,
     observations: np.ndarray,
@@ -114,7 +114,7 @@ def step_worlds(
 
 
 @kernel
-def _begin_next(episode: Episode, setups: Shelf[Setup], fleet: Fleet, number: int) -> None:
+def _begin_next(episode: Episode, setups: BundleList[Setup], fleet: Fleet, number: int) -> None:
     fleet.episodes_done[number] += 1
     turn = fleet.episodes_done[number] * len(fleet.scenario) + number
     fleet.scenario[number] = fleet.playable[turn % len(fleet.playable)]

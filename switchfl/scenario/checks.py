@@ -1,239 +1,48 @@
-"""A scenario: everything that fixes an episode except the routing."""
+"""Checks what a scenario is given, and puts it into tuples and plain numbers."""
 
-from __future__ import annotations
-
-import bisect
-import dataclasses
-import hashlib
 import numbers
 import operator
-import os
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .cells import DIAMOND, STANDARD_CELLS
-
-if TYPE_CHECKING:
-    from .engine.state import Setup
-    from .network import RailNetwork
-    from .utils.flatland_compat import RailEnv
-
-MAX_SIDE = 2_000
-MAX_RAIL_CELLS = 250_000
-MAX_TRAINS = 20_000
-MAX_HORIZON = 100_000
-MAX_PLATFORMS = 200_000
-MAX_BREAKDOWNS = 2_000_000
-MAX_TIME = 10**9
-DEPARTURES = ("automatic", "signalled")
-
-Place = tuple[int, int, int]
-"""Row, column and heading (0 to 3: north, east, south, west)."""
-
-
-class ScenarioError(ValueError):
-    """A scenario is invalid, past a limit, or needs something that the engine cannot reproduce."""
-
-
-class Stop(NamedTuple):
-    """An intermediate stop, served at any one of its platforms."""
-
-    platforms: tuple[Place, ...]
-    earliest_departure: int
-    latest_arrival: int
-
-
-class Train(NamedTuple):
-    """One journey. The train has arrived on entering any of its `targets`."""
-
-    start: Place
-    targets: tuple[Place, ...]
-    earliest_departure: int
-    latest_arrival: int
-    speed: Fraction = Fraction(1)
-    stops: tuple[Stop, ...] = ()
-
-
-class Breakdown(NamedTuple):
-    """The train cannot move on `duration` ticks, of which `tick` is the first."""
-
-    tick: int
-    train: int
-    duration: int
-
-
-class DepartureDelays(NamedTuple):
-    """On each tick, a train that stands on its start or on one of its platforms is held with chance 1 - exp(-rate).
-
-    As with Flatland's `min_duration` and `max_duration`, it is held for one tick more than a uniform draw from
-    `shortest` to `longest`. A draw depends only on `seed`, the train and the tick, so all routers meet the same ones.
-    """
-
-    rate: float
-    shortest: int
-    longest: int
-    seed: int
-
-
-class Score(NamedTuple):
-    """The parameters of Flatland's `DefaultRewards`, under its names. `docs/rules.md` explains each."""
-
-    cancellation_factor: float = 1.0
-    cancellation_time_buffer: float = 0.0
-    target_not_reached_minimum_penalty: float = 0.0
-    intermediate_not_served_penalty: float = 1.0
-    intermediate_late_arrival_penalty_factor: float = 0.2
-    intermediate_early_departure_penalty_factor: float = 0.5
-    collision_factor: float = 0.0
-
-
-DEFAULT_SCORE = Score()
-ECML_2026 = Score(
-    cancellation_factor=5.0,
-    target_not_reached_minimum_penalty=100.0,
-    intermediate_not_served_penalty=50.0,
-    intermediate_late_arrival_penalty_factor=0.5,
-    collision_factor=250.0,
+from .parts import (
+    DEFAULT_SCORE,
+    DEPARTURES,
+    MAX_BREAKDOWNS,
+    MAX_HORIZON,
+    MAX_PLATFORMS,
+    MAX_RAIL_CELLS,
+    MAX_SIDE,
+    MAX_TIME,
+    MAX_TRAINS,
+    Breakdown,
+    Content,
+    DepartureDelays,
+    Place,
+    ScenarioError,
+    Score,
+    Stop,
+    Train,
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Scenario:
-    """Plain immutable data: the map, the trains, the horizon, the disruptions and the score.
-
-    Two scenarios are equal when their `content_hash` is. `notes` says what a loader had to derive, and
-    `departures` is the setting that it is played under unless another is given. Neither is part of the content.
-    """
-
-    grid: np.ndarray
-    trains: tuple[Train, ...]
-    horizon: int
-    level_free: tuple[tuple[int, int], ...] = ()
-    breakdowns: tuple[Breakdown, ...] = ()
-    notes: tuple[str, ...] = ()
-    departures: str = "automatic"
-    delays: DepartureDelays | None = None
-    score: Score = DEFAULT_SCORE
-
-    def __post_init__(self) -> None:
-        grid = checked_grid(self.grid)
-        horizon, trains = _whole(self.horizon, "the horizon"), _items(self.trains, "trains")
-        check_size(len(trains), horizon)
-        checked_departures(self.departures)
-        vars(self).update(
-            grid=grid,
-            trains=tuple(_tidy_train(train, f"train {handle}") for handle, train in enumerate(trains)),
-            horizon=horizon,
-            level_free=tuple(sorted({_cell(cell) for cell in _items(self.level_free, "level_free")})),
-            breakdowns=_items(self.breakdowns, "breakdowns"),
-            notes=tuple(self.notes),
-            delays=checked_delays(self.delays),
-            score=checked_score(self.score),
-        )
-        _check_level_free(self)
-        _check_trains(self)
-        vars(self).update(breakdowns=_checked_breakdowns(self))
-
-    def with_departures(self, departures: str) -> Scenario:
-        """The same content, to be played under this setting."""
-        return self if departures == self.departures else self._copy(departures=checked_departures(departures))
-
-    def with_score(self, score: Score) -> Scenario:
-        """The same episode under this score. The score is part of the content, so the hash changes with it."""
-        score = checked_score(score)
-        return self if score == self.score else self._with_content(score=score)
-
-    def breakdowns_begun(self, tick: int) -> int:
-        """How many breakdowns have begun after `tick` ticks."""
-        return bisect.bisect_left(self.breakdowns, (tick + 1,))
-
-    def until(self, tick: int) -> Scenario:
-        """What is known after `tick` ticks: the scenario without its later breakdowns, and without `delays`.
-
-        Which delays have struck depends on the routing. The world shows them as it shows breakdowns.
-        """
-        return self._with_content(breakdowns=self.breakdowns[: self.breakdowns_begun(tick)], delays=None)
-
-    def _with_content(self, **changes: Any) -> Scenario:
-        changed = self._copy(**changes)
-        for derived in ("content_hash", "setup"):
-            vars(changed).pop(derived, None)
-        return changed
-
-    def _copy(self, **changes: Any) -> Scenario:
-        """Skips the checks, and shares what has been derived."""
-        copy = object.__new__(Scenario)
-        vars(copy).update(vars(self), **changes)
-        return copy
-
-    @classmethod
-    def from_rail_env(cls, env: RailEnv) -> Scenario:
-        """Capture the episode that a freshly reset `RailEnv` would play. The env is left untouched."""
-        from .bridge.capture import capture
-
-        return capture(env)
-
-    def to_rail_env(self) -> RailEnv:
-        """A fresh stock `RailEnv`, already reset, that plays this scenario with its disruptions and its score."""
-        from .bridge.export import to_rail_env
-
-        return to_rail_env(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the scenario in SwitchFL's own format: versioned, gzipped JSON."""
-        from .scenario_file import save
-
-        save(self, path)
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str], seed: int = 0) -> Scenario:
-        """Read a file in SwitchFL's format or any of Flatland's. No code from the file is run.
-
-        A timetable or random state that the file lacks is derived from `seed`, and `notes` says so.
-        """
-        from .scenario_file import load
-
-        return load(path, seed)
-
-    @cached_property
-    def content_hash(self) -> str:
-        from .scenario_file import canonical_json
-
-        return hashlib.sha256(canonical_json(self)).hexdigest()
-
-    @cached_property
-    def network(self) -> RailNetwork:
-        """The map as a graph of switches and lines, shared by all scenarios on that map."""
-        from .network import network_of
-
-        return network_of(self.grid, self.level_free)
-
-    @cached_property
-    def setup(self) -> Setup:
-        """The scenario as the engine's arrays."""
-        from .engine.setup import build_setup
-
-        return build_setup(self)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Scenario) and self.content_hash == other.content_hash
-
-    def __hash__(self) -> int:
-        return hash(self.content_hash)
-
-    def __repr__(self) -> str:
-        height, width = self.grid.shape
-        return f"Scenario({width}x{height}, {len(self.trains)} trains, horizon {self.horizon}, {self.content_hash:.12})"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Scenario, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Scenario:
-        return self
+def tidied(scenario: Content) -> dict[str, Any]:
+    """Its content in plain values. The breakdowns are checked later, against these."""
+    grid = checked_grid(scenario.grid)
+    horizon, trains = _whole(scenario.horizon, "the horizon"), _items(scenario.trains, "trains")
+    check_size(len(trains), horizon)
+    return {
+        "grid": grid,
+        "trains": tuple(_tidy_train(train, f"train {handle}") for handle, train in enumerate(trains)),
+        "horizon": horizon,
+        "level_free": tuple(sorted({_cell(cell) for cell in _items(scenario.level_free, "level_free")})),
+        "breakdowns": _items(scenario.breakdowns, "breakdowns"),
+        "delays": checked_delays(scenario.delays),
+        "score": checked_score(scenario.score),
+    }
 
 
 def checked_departures(departures: Any) -> str:
@@ -378,14 +187,14 @@ def _tidy_stop(stop: Any, name: str) -> Stop:
     )
 
 
-def _check_level_free(scenario: Scenario) -> None:
+def check_level_free(scenario: Content) -> None:
     height, width = scenario.grid.shape
     for row, column in scenario.level_free:
         if not (0 <= row < height and 0 <= column < width) or scenario.grid[row, column] != DIAMOND:
             raise ScenarioError(f"the level-free cell ({row}, {column}) is not a crossing")
 
 
-def _check_trains(scenario: Scenario) -> None:
+def check_trains(scenario: Content) -> None:
     height, width = scenario.grid.shape
     platforms = sum(len(stop.platforms) for train in scenario.trains for stop in train.stops)
     if platforms > MAX_PLATFORMS:
@@ -407,7 +216,7 @@ def _check_trains(scenario: Scenario) -> None:
             raise ScenarioError(f"train {handle} has a time that is no whole number of at most {MAX_TIME:,} ticks")
 
 
-def _checked_breakdowns(scenario: Scenario) -> tuple[Breakdown, ...]:
+def checked_breakdowns(scenario: Content) -> tuple[Breakdown, ...]:
     if len(scenario.breakdowns) > MAX_BREAKDOWNS:
         raise ScenarioError(f"there are {len(scenario.breakdowns):,} breakdowns; the limit is {MAX_BREAKDOWNS:,}")
     try:

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 from gymnasium.vector import AutoresetMode
 
-from .scenario import Scenario
-from .vector_env import VectorSwitchEnv
+from ..scenario import Scenario
+from .env import VectorSwitchEnv
 
 GYMNASIUM_ID = "SwitchFL-v1"
 _MAP_SEED, _TIMETABLES = 4242, 32  # a map of no shipped suite
@@ -20,8 +20,8 @@ def _make(scenarios: Scenario | Sequence[Scenario] | None = None, **options: Any
 
 
 def _small_scenarios() -> list[Scenario]:
-    from .bridge.kept_map import KeptMap
-    from .utils.build_env import build_rail_env
+    from ..bridge.generation import build_rail_env
+    from ..bridge.kept_map import KeptMap
 
     kept = KeptMap(build_rail_env(30, 30, max_num_cities=3, num_trains=6, seed=_MAP_SEED))
     return [kept.scenario(seed) for seed in range(_TIMETABLES)]

@@ -4,8 +4,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .compiled import Bundle
-from .engine.state import Dice, World
+from ..compiled import Bundle
+from ..engine.state import Rng, World
 
 _COUNTS = frozenset({"train_count", "resource_count", "height", "width", "horizon"})
 _RULE = "a local router's memory gets only the world's sizes and its dice"
@@ -35,7 +35,7 @@ class Sizes:
         for field, value in part.__getstate__().items():
             if isinstance(value, np.ndarray):
                 setattr(self, field, ArraySize(f"{name}.{field}", value))
-            elif isinstance(value, Dice) or field in _COUNTS:
+            elif isinstance(value, Rng) or field in _COUNTS:
                 setattr(self, field, value)
             elif isinstance(part, World) and isinstance(value, Bundle):
                 setattr(self, field, Sizes(value, f"{name}.{field}"))

@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .scenario import MAX_HORIZON
+from ..scenario import MAX_HORIZON
 
 
 class Hold(NamedTuple):

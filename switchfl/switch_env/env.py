@@ -1,4 +1,4 @@
-"""The PettingZoo AEC environment."""
+"""`ASyncSwitchEnv`. Flatland and the pictures are imported only when they are needed, as that takes long."""
 
 from __future__ import annotations
 
@@ -11,21 +11,22 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .compiled import is_shipped
-from .engine.state import STOP
-from .observer import CompiledObserver, Observer, StandardObserver
-from .rewards import Decision, StandardRewardFunction, own_reward, reward_context
-from .scenario import Scenario
-from .simulation import Simulation, masked_action
-from .switch_agents import Switch
-from .switch_turns import MASKS, act_and_describe, describe_pending, read_closed
-from .utils.checks import finite
+from ..compiled import is_shipped
+from ..engine.network import network_of
+from ..engine.state import STOP
+from ..observer import CompiledObserver, Observer, StandardObserver
+from ..rewards import Decision, StandardRewardFunction, own_reward, reward_context
+from ..scenario import Scenario
+from ..scenario.switches import Switch
+from ..simulation import Simulation, masked_action
+from ..support.checks import finite
+from .turns import MASKS, act_and_describe, describe_pending, read_closed
 
 if TYPE_CHECKING:
-    from .bridge.export import Mirror
-    from .bridge.kept_map import KeptMap
-    from .render import EnvRenderer
-    from .utils.flatland_compat import RailEnv
+    from ..bridge.export import Mirror
+    from ..bridge.flatland_compat import RailEnv
+    from ..bridge.kept_map import KeptMap
+    from ..render import EnvRenderer
 
 
 class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
@@ -80,7 +81,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         self._seeds = np.random.default_rng(getattr(rail_env, "random_seed", None))
         self._source = rail_env if isinstance(rail_env, Scenario) else _keep_map(rail_env)
         self._load(self._draw(None))
-        self.network = self.scenario.network
+        self.network = network_of(self.scenario)
         self.switches = self.network.switches
         self.possible_agents = [switch.name for switch in self.switches]
         self.switch_index = {name: number for number, name in enumerate(self.possible_agents)}
@@ -136,7 +137,7 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
         scenario = (options or {}).get("scenario") or self._draw(seed)
         if not isinstance(scenario, Scenario):
             raise TypeError(f"the option scenario must be a Scenario, not {type(scenario).__name__}")
-        if scenario.network is not self.network:
+        if network_of(scenario) is not self.network:
             raise ValueError("the scenario is on another map, whose switches are not this env's agents")
         if scenario is not self.scenario:
             self._load(scenario)
@@ -297,14 +298,14 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
     @property
     def rail_env(self) -> RailEnv:
         """The episode in stock Flatland. Reading it replays the ticks since it was last read."""
-        from .bridge.export import Mirror
+        from ..bridge.export import Mirror
 
         self._mirror = self._mirror or Mirror(self._whole_scenario)
         return self._mirror.catch_up(self.simulation.train_actions)
 
     def render(self) -> np.ndarray | None:
         """A picture of the present state: returned for `rgb_array`, shown in a window for `human`."""
-        from .render import EnvRenderer
+        from ..render import EnvRenderer
 
         self._renderer = self._renderer or EnvRenderer(self)
         return self._renderer.render()
@@ -319,6 +320,6 @@ class ASyncSwitchEnv(AECEnv):  # type: ignore[type-arg]
 
 
 def _keep_map(source: RailEnv | KeptMap) -> KeptMap:
-    from .bridge.kept_map import KeptMap
+    from ..bridge.kept_map import KeptMap
 
     return source if isinstance(source, KeptMap) else KeptMap(source)

@@ -6,16 +6,16 @@ world passes through three stages, each reading only what the one before has fet
 
 import numpy as np
 
-from .compiled import Shelf, inlined, prefetch
-from .engine.state import Episode
-from .observer import MOST_PORTS
+from ..compiled import BundleList, inlined, prefetch
+from ..engine.state import Episode
+from ..observer import MOST_PORTS
 
 STAGES = 3
 _REQUESTS_TO_A_CHOICE = 2  # the next choice is seldom further down the list
 
 
 @inlined
-def fetch_ahead(episodes: Shelf[Episode], open_observations: np.ndarray, number: int) -> None:
+def fetch_ahead(episodes: BundleList[Episode], open_observations: np.ndarray, number: int) -> None:
     _fetch_lists(episodes[number + STAGES])
     _fetch_trains(episodes[number + 2], open_observations[number + 2])
     _fetch_track(episodes[number + 1])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .compiled import Shelf, inlined, kernel
-from .engine.state import Episode, TrainState, World
+from ..compiled import BundleList, inlined, kernel
+from ..engine.state import Episode, TrainState, World
 
 SUMMARY = ("time_gone", "arrived", "not_yet_due", "due", "moving", "standing", "broken", "stuck", "trains_per_cell")
 """All but the first and the last are shares of the trains."""
@@ -35,7 +35,7 @@ def summarise_world(world: World, out: np.ndarray) -> None:
 
 
 @kernel
-def summarise(episodes: Shelf[Episode], out: np.ndarray) -> None:
+def summarise(episodes: BundleList[Episode], out: np.ndarray) -> None:
     """Fill a row of `out` for each world."""
     for number in range(len(episodes)):
         summarise_world(episodes[number].world, out[number])

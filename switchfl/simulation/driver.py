@@ -1,20 +1,20 @@
-"""One world of the engine, driven from Python. The public interfaces are built on it."""
-
-from __future__ import annotations
+"""`Simulation`, which steps one world from choice to choice."""
 
 import contextlib
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numba
 import numpy as np
 
-from .compiled import Direct, Hook, table, zeros
-from .engine import episode as kernels
-from .engine.deadlock import mark_stuck_trains
-from .engine.scoring import write_outcome
-from .engine.state import (
+from ..compiled import Direct, Hook, zeros
+from ..engine import episode as kernels
+from ..engine.deadlock import mark_stuck_trains
+from ..engine.network import network_of
+from ..engine.scoring import write_outcome
+from ..engine.setup import setup_of
+from ..engine.state import (
     ACTIONS,
     OPEN_TRANSITION,
     OUTCOME,
@@ -25,32 +25,30 @@ from .engine.state import (
     STOP,
     TRAIN,
     TRANSITION,
-    Closure,
-    Dice,
     Episode,
+    MaskReason,
+    Rng,
     Setup,
     World,
 )
+from ..observer import CompiledObserver
+from ..scenario import Scenario, checked_departures
 from .holding import NO_HOLD, HoldLike, as_hold
-from .scenario import Scenario, checked_departures
+from .scenarios import Capacity
 
-if TYPE_CHECKING:
-    from .observer import CompiledObserver
-
-OBSERVATION_TYPE, MASK_TYPE = table(np.float32), table(np.bool_)
 _NO_OBSERVER = Hook()
 _load = Direct(kernels.load, Episode, Setup, numba.int64)
 _start = Direct(kernels.start, Episode, Setup, numba.int64)
 _act = Direct(kernels.act, Episode, numba.int64)
 
-CLOSURE_REASONS = {
-    Closure.NO_SUCH_EXIT: "the train has only one exit here",
-    Closure.TRAIN_BROKEN: "the train is broken down",
-    Closure.SWITCH_TAKEN: "another train occupies or enters the switch",
-    Closure.TARGET_UNREACHABLE: "the train's target is unreachable from that exit",
-    Closure.ONCOMING_TRAIN: "the line is reserved by an oncoming train",
-    Closure.BROKEN_TRAIN_AHEAD: "the line is reserved by a broken-down train ahead",
-    Closure.START_TAKEN: "another train occupies or enters the start cell",
+MASK_REASONS = {
+    MaskReason.NO_SUCH_EXIT: "the train has only one exit here",
+    MaskReason.TRAIN_BROKEN: "the train is broken down",
+    MaskReason.SWITCH_TAKEN: "another train occupies or enters the switch",
+    MaskReason.TARGET_UNREACHABLE: "the train's target is unreachable from that exit",
+    MaskReason.ONCOMING_TRAIN: "the line is reserved by an oncoming train",
+    MaskReason.BROKEN_TRAIN_AHEAD: "the line is reserved by a broken-down train ahead",
+    MaskReason.START_TAKEN: "another train occupies or enters the start cell",
 }
 
 
@@ -75,26 +73,27 @@ class Simulation:
         keep_train_actions: bool = False,
     ) -> None:
         self._departures = None if departures is None else checked_departures(departures)
-        setups = [scenario.setup for scenario in scenarios]
-        trains = max(len(setup.trains) for setup in setups)
-        horizon = max(scenario.horizon for scenario in scenarios)
+        self._capacity = room = Capacity(*map(max, zip(*map(Capacity.of, scenarios), strict=True)))
+        trains, horizon = room.trains, room.ticks
         self.scenario, self.observer = scenarios[0], observer
+        setup = self.setup(self.scenario)
         self.mask = zeros(ACTIONS, np.bool_)
         self.observation = zeros(observer.size if observer else 0, np.float32)
         self.mask[STOP] = True
         self.world = world = World(
-            track=setups[0].track,
-            timetable=setups[0].timetable,
+            track=setup.track,
+            timetable=setup.timetable,
+            prepared=setup.prepared,
             closures=zeros(2, np.int8),
             awake=zeros(trains, np.int32),
             trains=zeros(trains, TRAIN),
-            dice=Dice(),
-            reservations=zeros(max(len(setup.track.lines) for setup in setups), RESERVATION),
-            resources=zeros(max(setup.track.resource_count for setup in setups), RESOURCE),
+            dice=Rng(),
+            reservations=zeros(room.lines, RESERVATION),
+            resources=zeros(room.resources, RESOURCE),
         )
         self.episode = episode = Episode(
             world=world,
-            setup=setups[0],
+            setup=setup,
             every_decision=every_decision,
             mask=self.mask,
             observation=self.observation,
@@ -103,7 +102,7 @@ class Simulation:
             closed_transitions=zeros(trains * keep_transitions, TRANSITION),
             open_transitions=zeros(trains * keep_transitions, OPEN_TRANSITION),
             listed=zeros(trains, np.int32),
-            platforms=zeros(max(len(setup.timetable.platforms) for setup in setups), PLATFORM),
+            platforms=zeros(room.platforms, PLATFORM),
             choice_log=zeros(trains * horizon * keep_choices, np.int8),
             action_log=zeros((horizon * keep_train_actions, trains), np.int8),
         )
@@ -118,22 +117,20 @@ class Simulation:
     def departures(self) -> str:
         return self._departures or self.scenario.departures
 
+    def setup(self, scenario: Scenario) -> Setup:
+        """What a kernel must load to play `scenario` in this simulation."""
+        return self.observer.setup(scenario) if self.observer else setup_of(scenario)
+
     def set_hold(self, hold: HoldLike) -> None:
         self.episode.departure_hold, self.episode.on_map_hold = as_hold(hold)
 
     def _bind(self, scenario: Scenario) -> None:
-        setup, world = scenario.setup, self.world
-        _prepare(self.observer, scenario)
-        needed_and_held = (
-            (len(setup.trains), len(world.trains)),
-            (setup.track.resource_count, len(world.resources)),
-            (len(setup.track.lines), len(world.reservations)),
-            (len(setup.timetable.platforms), len(self.episode.platforms)),
-            (scenario.horizon, len(self.episode.action_log) or scenario.horizon),
-        )
-        if any(needed > held for needed, held in needed_and_held):
+        # Only the logs limit the ticks.
+        needed, logs = Capacity.of(scenario), len(self.episode.action_log) or len(self.episode.choice_log)
+        if any(map(operator.gt, needed if logs else needed._replace(ticks=0), self._capacity)):
             raise ValueError("this scenario is larger than those that the simulation was made for")
-        self.scenario, self.episode.setup, world.track, world.timetable = scenario, setup, setup.track, setup.timetable
+        self.scenario, world = scenario, self.world
+        point_at(self.episode, self.setup(scenario))
         world.signalled_departures = self.departures == "signalled"
 
     def reset(self, scenario: Scenario | None = None, seed: int = 0) -> None:
@@ -156,7 +153,7 @@ class Simulation:
     def why_closed(self, action: int) -> str:
         if action not in range(STOP):
             return "the actions are 0 and 1 for the exits, and 2 for STOP"
-        return CLOSURE_REASONS[Closure(self.world.closures[action])]
+        return MASK_REASONS[MaskReason(self.world.closures[action])]
 
     @property
     def over(self) -> bool:
@@ -206,47 +203,12 @@ class Simulation:
         return outcomes[0]
 
 
-def _prepare(observer: CompiledObserver | None, scenario: Scenario) -> None:
-    if observer:
-        observer.prepare(scenario.setup.track, scenario.setup.timetable, scenario.setup.trains)
+def point_at(episode: Episode, setup: Setup) -> None:
+    """Let Python see the setup that a kernel has loaded, or is about to."""
+    world, episode.setup = episode.world, setup
+    world.track, world.timetable, world.prepared = setup.track, setup.timetable, setup.prepared
 
 
 def masked_action(scenario: Scenario, world: World, action: Any, reason: str) -> ValueError:
-    switch = scenario.network.switches[world.switch].name
+    switch = network_of(scenario).switches[world.switch].name
     return ValueError(f"{switch} cannot take action {action} for train {world.train} at tick {world.tick}: {reason}")
-
-
-def as_scenarios(scenarios: Scenario | Sequence[Scenario], observer: CompiledObserver | None) -> list[Scenario]:
-    """A checked list of scenarios, which kernels can then load with no further help."""
-    scenarios = [scenarios] if isinstance(scenarios, Scenario) else list(scenarios)
-    if not scenarios:
-        raise ValueError("at least one scenario is needed")
-    for scenario in scenarios:
-        if not isinstance(scenario, Scenario):
-            raise TypeError(f"expected a Scenario, not {type(scenario).__name__}; see Scenario.from_rail_env")
-        _prepare(observer, scenario)
-    return scenarios
-
-
-def shared_departures(scenarios: Sequence[Scenario], departures: str | None) -> str:
-    """`departures`, or else the setting that all the scenarios carry."""
-    if departures is None and len({scenario.departures for scenario in scenarios}) > 1:
-        raise ValueError("some of these scenarios have automatic departures and some signalled; choose by departures=")
-    return scenarios[0].departures if departures is None else checked_departures(departures)
-
-
-def largest(scenarios: Sequence[Scenario]) -> list[Scenario]:
-    """A few scenarios that stand for all in sizing a `Simulation`."""
-    sizes = np.array(
-        [
-            (
-                len(s.trains),
-                s.setup.track.resource_count,
-                len(s.setup.track.lines),
-                len(s.setup.timetable.platforms),
-                s.horizon,
-            )
-            for s in scenarios
-        ]
-    )
-    return [scenarios[index] for index in sorted(set(sizes.argmax(axis=0).tolist()))]

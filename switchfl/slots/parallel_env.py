@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from .engine.state import ACTIONS, STOP
-from .holding import LEARNING_HOLD, HoldLike
-from .lookahead import LookaheadObserver
-from .observer import CompiledObserver
-from .scenario import Scenario
-from .simulation import as_scenarios
-from .slots import TrainSlots
-from .slots.layouts import SlotRewards
-from .vector_info import Transitions
-from .world_state import SUMMARY
+from ..engine.state import ACTIONS, STOP
+from ..lookahead import LookaheadObserver
+from ..observer import CompiledObserver
+from ..observer.world_summary import SUMMARY
+from ..scenario import Scenario
+from ..simulation import as_scenarios
+from ..simulation.holding import LEARNING_HOLD, HoldLike
+from ..vector_env.info import Transitions
+from . import TrainSlots
+from .layouts import SlotRewards
 
 
 def arrival_less_toll(closed: Transitions, trains: np.ndarray, horizons: np.ndarray) -> np.ndarray:

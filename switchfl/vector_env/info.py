@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .engine.state import OUTCOME
-from .vector_kernels import REPORT
+from ..engine.state import OUTCOME
+from .kernels import REPORT
 
 _MASKS = np.array([[open_exits & 1, open_exits >> 1, 1] for open_exits in range(4)], np.bool_)
 ONLY_STOP = _MASKS[0]

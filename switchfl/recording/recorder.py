@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .compiled import kernel, records
-from .deadlocks import Deadlock, StuckTrain, group_deadlocks, train_ahead
-from .engine.signalling import is_dwelling
-from .engine.state import TrainState, World
-from .engine.timing import moves_left
+from ..compiled import kernel, records
+from ..deadlocks import Deadlock, StuckTrain, group_deadlocks, train_ahead
+from ..engine.signalling import is_dwelling
+from ..engine.state import TrainState, World
+from ..engine.timing import moves_left
+from ..scenario import Scenario
 from .replay import ActionReplay, start_replay
-from .scenario import Scenario
 
 
 class Status(IntEnum):

@@ -11,15 +11,16 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from .compiled import Bundle, kernel, records, table
-from .deadlocks import blockers_of, closing_train
-from .direct import jammed_trains, obey
-from .engine.episode import answer, find_decision, finish_tick, load
-from .engine.signalling import is_departure
-from .engine.state import STOP, Episode, TrainAction, World
-from .engine.tick import step_trains
-from .scenario import Scenario
-from .simulation import Simulation
+from ..compiled import Bundle, kernel, records, table
+from ..deadlocks import blockers_of, closing_train
+from ..engine.episode import answer, find_decision, finish_tick, load
+from ..engine.setup import setup_of
+from ..engine.signalling import is_departure
+from ..engine.state import STOP, Episode, TrainAction, World
+from ..engine.tick import step_trains
+from ..scenario import Scenario
+from ..simulation import Simulation
+from ..simulation.direct import jammed_trains, obey
 
 DECISION = records(
     train=np.int32,
@@ -57,7 +58,7 @@ def start_replay(
 class Replay(ABC):
     def __init__(self, simulation: Simulation) -> None:
         self.simulation, self.world = simulation, simulation.world
-        load(simulation.episode, simulation.scenario.setup, 0)
+        load(simulation.episode, setup_of(simulation.scenario), 0)
 
     @abstractmethod
     def play_until(self, tick: int) -> None:

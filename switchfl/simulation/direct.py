@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .compiled import kernel
-from .engine.state import World
-from .engine.trains import aim
+from ..compiled import kernel
+from ..engine.state import World
+from ..engine.trains import aim
 
 
 @kernel

@@ -11,18 +11,18 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from .compiled import Direct, Shelf, arena, table
-from .engine.state import ACTIONS, OUTCOME, STOP, Episode, Setup
-from .holding import NO_HOLD, HoldLike
-from .observer import CompiledObserver, StandardObserver
-from .rewards import DEFAULT_STOP_PENALTY, counts_arrivals
-from .scenario import Scenario
-from .simulation import Simulation, as_scenarios, largest, masked_action, shared_departures
-from .threads import thread_count
-from .utils.checks import finite
-from .vector_info import ONLY_STOP, StepInfo, Transitions, final_entries, with_masks
-from .vector_kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
-from .vector_spaces import Action, Actions
+from ..compiled import BundleList, Direct, arena, table
+from ..engine.state import ACTIONS, OUTCOME, STOP, Episode, Setup
+from ..observer import CompiledObserver, StandardObserver
+from ..rewards import DEFAULT_STOP_PENALTY, counts_arrivals
+from ..scenario import Scenario
+from ..simulation import Simulation, as_scenarios, largest, masked_action, point_at, shared_departures
+from ..simulation.holding import NO_HOLD, HoldLike
+from ..support.checks import finite
+from ..support.cores import thread_count
+from .info import ONLY_STOP, StepInfo, Transitions, final_entries, with_masks
+from .kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
+from .spaces import Action, Actions
 
 # With fewer worlds, handing them to a thread costs more than stepping them.
 _WORLDS_PER_DEFAULT_THREAD = 512
@@ -31,8 +31,8 @@ _VECTORS = table(np.float32, 2)
 _first_masked = Direct(first_masked, Fleet, table(np.int64))
 _step_worlds = Direct(
     step_worlds,
-    Shelf.type_of(Episode),
-    Shelf.type_of(Setup),
+    BundleList.type_of(Episode),
+    BundleList.type_of(Setup),
     Fleet,
     table(np.int64),
     _VECTORS,
@@ -94,8 +94,8 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             self._simulations = [
                 Simulation(models, departures, self.observer, hold=hold, keep_transitions=True) for _ in range(worlds)
             ]
-        self.episodes = Shelf(simulation.episode for simulation in self._simulations)
-        self._setups = Shelf(scenario.setup for scenario in self.scenarios)
+        self.episodes = BundleList(simulation.episode for simulation in self._simulations)
+        self._setups = BundleList(self.observer.setup(scenario) for scenario in self.scenarios)
         self._trains, size = len(self._simulations[0].world.trains), self.observer.size
         self._fleet = Fleet(
             scenario=np.zeros(worlds, np.int64),
@@ -262,8 +262,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         vars(self).update(state)
         # Kernels chose each world's scenario, which its Python side does not know of.
         for episode, number in zip(self.episodes, self._fleet.scenario, strict=True):
-            episode.setup = setup = self._setups[number]
-            episode.world.track, episode.world.timetable = setup.track, setup.timetable
+            point_at(episode, self._setups[number])
 
 
 def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .engine.distances import DistanceTables
-from .engine.track import NodeIndex, build_track
-from .scenario import Place
-from .switch_agents import SWITCH_TYPES, Switch
+from ..scenario import Place, Scenario
+from ..scenario.switches import SWITCH_TYPES, Switch
+from .distances import DistanceTables
+from .track import NodeIndex, build_track
 
 # A map that serves endless timetables starts new tables past this size, so memory stays flat.
 _KEPT_TABLE_BYTES = 64 * 2**20
@@ -50,16 +50,25 @@ class RailNetwork:
         return int(record.row), int(record.column), int(record.heading)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return network_of, (self.grid, self.level_free)
+        return map_network, (self.grid, self.level_free)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "RailNetwork":
         return self
 
 
-def network_of(grid: np.ndarray, level_free: tuple[tuple[int, int], ...] = ()) -> RailNetwork:
+def map_network(grid: np.ndarray, level_free: tuple[tuple[int, int], ...] = ()) -> RailNetwork:
     """The network of this map, built once for as long as anything uses it."""
     key = (grid.shape, grid.tobytes(), level_free)
     network = _networks.get(key)
     if network is None:
         network = _networks[key] = RailNetwork(grid, level_free)
     return network
+
+
+def network_of(scenario: Scenario) -> RailNetwork:
+    """The scenario's map as a graph, shared by all scenarios on that map."""
+    return scenario.derived(_scenario_network)
+
+
+def _scenario_network(scenario: Scenario) -> RailNetwork:
+    return map_network(scenario.grid, scenario.level_free)

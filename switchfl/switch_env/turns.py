@@ -7,11 +7,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from .compiled import Direct, kernel
-from .engine.episode import act
-from .engine.ledger import open_exits
-from .engine.signalling import is_departure
-from .engine.state import STOP, TRANSITION, Episode, World
+from ..compiled import Direct, kernel
+from ..engine.episode import act
+from ..engine.ledger import open_exits
+from ..engine.signalling import is_departure
+from ..engine.state import STOP, TRANSITION, Episode, World
 
 
 def _mask(stop: int, first_action: int, bits: int) -> np.ndarray:

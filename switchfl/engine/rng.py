@@ -3,16 +3,16 @@
 import numpy as np
 
 from ..compiled import inlined, kernel
-from .state import Dice
+from .state import Rng
 
 GOLDEN, _MIX_1, _MIX_2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 @kernel
-def roll(dice: Dice, sides: int) -> int:
+def random_below(rng: Rng, sides: int) -> int:
     """A number from 0 to `sides` - 1, for up to 2^31 sides."""
-    bits = np.add(np.uint64(np.int64(dice.state)), GOLDEN)
-    dice.state = int(np.uint64(bits).view(np.int64))
+    bits = np.add(np.uint64(np.int64(rng.state)), GOLDEN)
+    rng.state = int(np.uint64(bits).view(np.int64))
     return int(np.int64(_mix(bits) >> np.uint64(32)) * sides >> 32)
 
 

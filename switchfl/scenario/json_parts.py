@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .scenario import ScenarioError
+from .parts import ScenarioError
 
 
 class JsonPart:

@@ -1,0 +1,50 @@
+"""Scenarios as data: the map, the trains, the horizon, the disruptions and the score."""
+
+from .checks import check_map_size, check_size, checked_delays, checked_departures, checked_grid, checked_score
+from .model import Scenario
+from .parts import (
+    DEFAULT_SCORE,
+    DEPARTURES,
+    ECML_2026,
+    MAX_BREAKDOWNS,
+    MAX_HORIZON,
+    MAX_PLATFORMS,
+    MAX_RAIL_CELLS,
+    MAX_SIDE,
+    MAX_TIME,
+    MAX_TRAINS,
+    Breakdown,
+    DepartureDelays,
+    Place,
+    ScenarioError,
+    Score,
+    Stop,
+    Train,
+)
+
+__all__ = [
+    "DEFAULT_SCORE",
+    "DEPARTURES",
+    "ECML_2026",
+    "MAX_BREAKDOWNS",
+    "MAX_HORIZON",
+    "MAX_PLATFORMS",
+    "MAX_RAIL_CELLS",
+    "MAX_SIDE",
+    "MAX_TIME",
+    "MAX_TRAINS",
+    "Breakdown",
+    "DepartureDelays",
+    "Place",
+    "Scenario",
+    "ScenarioError",
+    "Score",
+    "Stop",
+    "Train",
+    "check_map_size",
+    "check_size",
+    "checked_delays",
+    "checked_departures",
+    "checked_grid",
+    "checked_score",
+]

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of railways: files and the cache, checks of arguments, and counting cores."""

@@ -1,0 +1,5 @@
+"""The PettingZoo AEC environment."""
+
+from .env import ASyncSwitchEnv
+
+__all__ = ["ASyncSwitchEnv"]
