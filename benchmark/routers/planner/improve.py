@@ -8,7 +8,8 @@ from switchfl.engine.state import UNREACHABLE
 from switchfl.engine.timing import position, running_time
 
 from .bookings import book, gap_for, restore, save, switch_place, unbook
-from .journeys import LATE_TICK, abandon, arrival_cost, idle, reroute
+from .costs import LATE_TICK, arrival_cost
+from .journeys import abandon, idle, reroute
 from .plan import FOREVER, MAX_GROUP, Plan, Status
 from .running import moves_from, pass_node
 
@@ -94,7 +95,7 @@ def _list_obstacles(plan: Plan, handle: int) -> int:
         if not 0 < moves < UNREACHABLE:
             break
         here, entered = nodes[node], tick + (pause if move == pause_at else 0)
-        tick, progress, stop = pass_node(world, train, node, entered, progress, stop)
+        tick, progress, stop = pass_node(plan, train, node, entered, progress, stop)
         if here.switch >= 0:
             met = _note_visitors(plan, switch_place(plan, node), -1, entered, tick, met)
         node = here.ahead[_short_exit(plan, train, here, stop)]
@@ -150,7 +151,7 @@ def _replan_group(plan: Plan, size: int, allowance: int) -> None:
         journey = journeys[group[index]]
         unbook(plan, group[index])
         most = journey.least_cost + budget
-        if not (reroute(plan, group[index], most) or (journey.idle_cost <= most and idle(plan, group[index]))):
+        if not (reroute(plan, group[index], most, FOREVER) or (journey.idle_cost <= most and idle(plan, group[index]))):
             journey.steps = 0
             _restore_group(plan, size)
             return

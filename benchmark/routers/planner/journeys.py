@@ -1,33 +1,38 @@
-"""Where each train stands, what its plan costs, and giving it a new one."""
+"""Where each train stands, what its plan can cost, and giving it a new one."""
 
 import numpy as np
 
 from switchfl.compiled import kernel
 from switchfl.engine.rng import random_below
 from switchfl.engine.state import TrainState, World
-from switchfl.engine.timing import moves_left, position, running_time
+from switchfl.engine.timing import moves_left, position
 
 from .bookings import book, has_room, position_of
+from .costs import (
+    arrival_cost,
+    cancellation_penalty,
+    note_moves_after_stops,
+    planned_serving_cost,
+    serving_cost,
+    unhindered_run,
+)
 from .plan import FOREVER, Entrance, Plan, Status
 from .running import leave_present_cell, run_to_signal, unstoppable_start
 from .search import find_route, park
 
-LATE_TICK = 8
-"""The cost of a tick of lateness. Any other tick costs 1, so that trains keep time in hand for breakdowns."""
 _SKETCH_MARGIN = 4
-
-
-@kernel
-def arrival_cost(plan: Plan, train: np.record, arrival: int) -> int:
-    """Flatland's penalty for lateness, with half the horizon more for missing that, since delivery ranks first."""
-    horizon = plan.world.timetable.horizon
-    return arrival + LATE_TICK * (max(arrival - train.latest_arrival, 0) + (horizon // 2 if arrival > horizon else 0))
 
 
 @kernel
 def due_tick(world: World, train: np.record) -> int:
     """The first tick on which a train that is off the map can enter it."""
     return min(max(world.tick, train.earliest_departure, train.broken_until, 1) + 1, FOREVER)
+
+
+@kernel
+def departs_by_itself(world: World, train: np.record) -> bool:
+    start = world.track.nodes[train.start]
+    return start.switch < 0 and not (world.signalled_departures and start.next_switch >= 0)
 
 
 @kernel
@@ -43,8 +48,8 @@ def take_stock(plan: Plan, handle: int) -> None:
         journey.entrance, journey.due, journey.claim = Entrance.PRESENT, world.tick, -2 - position_of(plan, train.node)
     else:
         journey.due = journey.claim = due_tick(world, train)
-        journey.active &= journey.due <= world.timetable.horizon and max(node.ahead[0], node.ahead[1]) >= 0
-        if node.switch < 0 and not (world.signalled_departures and node.next_switch >= 0):
+        journey.active &= journey.due <= plan.planned_until and max(node.ahead[0], node.ahead[1]) >= 0
+        if departs_by_itself(world, train):
             journey.entrance = Entrance.AUTOMATIC
         else:
             journey.entrance = Entrance.ROUTED if node.junction else Entrance.SIGNALLED
@@ -57,17 +62,17 @@ def _bound_costs(plan: Plan, journey: np.record, train: np.record) -> None:
     # A train on the map is in others' way until it arrives, so it is routed even long past the horizon.
     give_up = 8 * world.timetable.horizon + 1000
     if journey.entrance < Entrance.AUTOMATIC:
-        # Flatland charges a train that never departs its running time.
-        break_even = train.latest_arrival + running_time(train, moves + 1, 0)
+        break_even = train.latest_arrival + cancellation_penalty(plan, train, moves)
         give_up = min(give_up, max(world.timetable.horizon + 1, break_even))
-    arrival = journey.due + running_time(train, moves, 0)
+    note_moves_after_stops(plan, train)
     if train.node >= 0:
         ready, progress = leave_present_cell(world, train)
-        arrival = ready + running_time(train, moves - 1, progress)
-    if train.stop >= 0:
-        arrival = max(arrival, world.timetable.stops[train.stop].earliest_finish)
-    journey.idle_cost = arrival_cost(plan, train, give_up)
-    journey.least_cost = arrival_cost(plan, train, min(arrival, give_up))
+        arrival, at_stops = unhindered_run(plan, train, ready, moves, progress, train.stop)
+    else:
+        arrival, at_stops = unhindered_run(plan, train, journey.due, moves + 1, 0, train.stop)
+    journey.soonest, journey.give_up = min(arrival, give_up), give_up
+    journey.idle_cost = arrival_cost(plan, train, give_up) + serving_cost(plan, train.stop, -1, give_up)
+    journey.least_cost = arrival_cost(plan, train, arrival) + at_stops if arrival < give_up else journey.idle_cost
 
 
 @kernel
@@ -77,6 +82,7 @@ def commit(plan: Plan, handle: int) -> None:
     journey.cost = journey.idle_cost
     if journey.status == Status.COMPLETE:
         journey.cost = arrival_cost(plan, plan.world.trains[handle], plan.steps[handle, journey.steps - 1].tick)
+        journey.cost += planned_serving_cost(plan, handle)
     book(plan, handle)
 
 
@@ -88,7 +94,7 @@ def abandon(plan: Plan, handle: int) -> None:
     if journey.active and journey.entrance >= Entrance.AUTOMATIC:
         label = plan.labels[0]
         unstoppable_start(plan, handle, label)
-        moves, ready, _, _, _ = run_to_signal(plan, handle, label, write=True)
+        moves, ready = run_to_signal(plan, handle, label, write=True)[:2]
         journey.steps, journey.status = moves + 1, Status.SKETCH
         # A train that keeps losing its plan is given more and more time to get out of the way.
         margin = random_below(plan.dice, _SKETCH_MARGIN * journey.evictions**2 + 1)
@@ -97,13 +103,14 @@ def abandon(plan: Plan, handle: int) -> None:
 
 
 @kernel
-def reroute(plan: Plan, handle: int, budget: int) -> bool:
-    """Book the best route of a train that is not booked, if it costs at most `budget` and beats idling."""
+def reroute(plan: Plan, handle: int, budget: int, latest_arrival: int) -> bool:
+    """Book the best route of a train that is not booked, if it keeps to both limits and beats idling."""
     journey, train = plan.journeys[handle], plan.world.trains[handle]
     budget = min(budget, journey.idle_cost - 1)
     if budget < journey.least_cost:
         return False
-    if not (find_route(plan, handle, _latest_affordable_arrival(plan, train, budget)) and has_room(plan, handle)):
+    latest_arrival = min(latest_arrival, _latest_affordable_arrival(plan, train, budget), journey.give_up - 1)
+    if not (find_route(plan, handle, latest_arrival, budget) and has_room(plan, handle)):
         return False
     commit(plan, handle)
     return True

@@ -20,6 +20,7 @@ MAX_PLAN_BYTES = 4 * 2**30
 LABEL_BITS = 18
 SEEN_SIZE = 2**15
 MAX_GROUP = 7
+_STOPS_TOLD_APART = 32  # the estimate of a train's lateness takes any further stops for one
 _index = np.int32
 
 
@@ -48,6 +49,8 @@ JOURNEY = records(
     cost=np.int64,
     least_cost=np.int64,  # if it were alone
     idle_cost=np.int64,  # if it stays off the map, or parked
+    soonest=_index,  # its arrival if it were alone
+    give_up=_index,  # the arrival that is no better than idling
     steps=_index,
     reached=_index,  # the step that it is on; -1 off the map
     due=_index,  # the earliest tick of its first step
@@ -66,7 +69,7 @@ VISIT = records(
     busy_until=_index,  # the latest `leave` of this visit and those before it
     train=_index,
     line=_index,  # -1 at a switch
-    origin=_index,  # the step at position p is number `origin + p`
+    origin=_index,  # the step at position p is number `origin + p`; at a switch, the step itself
     first=_index,  # the positions that it covers
     last=_index,
     entrance=np.int8,
@@ -74,13 +77,14 @@ VISIT = records(
     through=np.bool_,  # it covers the whole line, so it hides the visits on its other side
 )
 
-CELL = records(position=_index, plain_run=_index)
-"""A node's position, and how many cells from it on lie before the next switch."""
+CELL = records(position=_index, plain_run=_index, platform=np.bool_)
+"""A node's position, how many cells from it on lie before the next switch, and whether any train stops on it."""
 
 STRETCH = records(place=_index, cells=_index, first_node=_index)
 """A line's place, its cells before the next junction, and where `line_nodes` lists them."""
 
 LABEL = records(
+    cost=np.int64,  # of its lateness at the stops so far
     parent=_index,
     step=_index,
     node=_index,
@@ -120,14 +124,23 @@ class Plan(Bundle):
     obstacles: Annotated[np.ndarray, table(_index)]  # the trains in one's way, once for each clash
     saved_journeys: Annotated[np.ndarray, table(JOURNEY)]
     saved_steps: Annotated[np.ndarray, table(STEP, 2)]
+    moves_after: Annotated[np.ndarray, table(_index)]  # by remaining stop, of the train last looked at
     iterations: int
     repair_iterations: int
+    planned_ahead: int
+    renewal_pause: int
+    tolerated_delay: int
     most_steps: int  # for this scenario, however large the others that the plan has room for
+    late_tick_at_stop: int  # its cost
+    rolling: int  # whether the plan covers only the trains that are due soon, and is renewed at intervals
+    planned_until: int  # trains that are due later are left out
+    upset: int  # whether some train has fallen behind the plan
     label_count: int
     searches: int
     episode: int
     tick: int  # on which the plan was last checked
-    retry_tick: int  # on which to try again for trains that are parked
+    retry_tick: int  # on which to renew a rolling plan, or try again for trains that are parked
+    repair_tick: int  # from which on a plan that is upset is repaired
     retry_pause: int
     rebuilds: int  # since the episode's first plan
 
@@ -151,7 +164,9 @@ def visit_limit(trains: int) -> int:
     return 3 * trains + 16
 
 
-def empty_plan(world: World, iterations: int, repair_iterations: int) -> Plan:
+def empty_plan(
+    world: World, iterations: int, repair_iterations: int, planned_ahead: int, renewal_pause: int, tolerated_delay: int
+) -> Plan:
     """Room for the scenarios that `world` can hold. Most of it is never touched, and so costs no memory."""
     trains, lines, nodes = len(world.trains), len(world.reservations), 4 * len(world.resources)
     most_steps = step_limit(world, len(world.resources))
@@ -181,7 +196,11 @@ def empty_plan(world: World, iterations: int, repair_iterations: int) -> Plan:
         obstacles=np.zeros(most_steps, _index),
         saved_journeys=np.zeros(trains, JOURNEY),
         saved_steps=np.zeros((trains, most_steps), STEP),
+        moves_after=np.zeros(_STOPS_TOLD_APART, _index),
         iterations=iterations,
         repair_iterations=repair_iterations,
+        planned_ahead=planned_ahead,
+        renewal_pause=renewal_pause,
+        tolerated_delay=tolerated_delay,
         episode=-1,
     )

@@ -64,7 +64,7 @@ def postpone(plan: Plan, order: np.ndarray) -> None:
         else:
             step.tick = min(_soonest_entry(plan, handle, run, freed, released, claimed), FOREVER)
             run.ready, run.progress, run.stop = pass_node(
-                world, world.trains[handle], step.node, step.tick, run.progress, run.stop
+                plan, world.trains[handle], step.node, step.tick, run.progress, run.stop
             )
         if run.step > 0:
             left = steps[run.step - 1]
@@ -82,7 +82,8 @@ def _soonest_entry(
     journey, step = plan.journeys[handle], plan.steps[handle, run.step]
     node, departs = plan.world.track.nodes[step.node], run.step == 0
     automatic, needs_headway = departs and journey.entrance == Entrance.AUTOMATIC, departs or node.switch >= 0
-    tick = max(step.tick, run.ready, freed[node.resource] + needs_headway)
+    # A rolling plan is postponed so often that it would fill with slack, if no step could move forward again.
+    tick = max(0 if plan.rolling else step.tick, run.ready, freed[node.resource] + needs_headway)
     if needs_headway and not automatic and run.step + 1 < journey.steps:
         tick = after_breakdowns(plan, plan.steps[handle, run.step + 1].node, tick)
     if step.line >= 0 and (node.junction or departs):

@@ -6,7 +6,7 @@ from switchfl.compiled import kernel
 
 from .bookings import gap_for, list_visits, restore, save, unbook
 from .journeys import abandon, commit, idle, reroute, take_stock
-from .plan import FOREVER, Plan, Status
+from .plan import FOREVER, Entrance, Plan, Status
 from .postponing import planned_order, postpone
 from .windows import fits
 
@@ -46,10 +46,27 @@ def claim_order(plan: Plan) -> np.ndarray:
 @kernel
 def route_the_rest(plan: Plan, order: np.ndarray) -> None:
     """Route the trains that can be held off the map, where there is room for them."""
+    held = [(np.int64(0), np.int64(0))][:0]  # numba needs to see the type of a list
     for handle in order:
-        journey = plan.journeys[handle]
-        if journey.active and journey.status == Status.NONE and not reroute(plan, handle, journey.idle_cost):
+        journey, train = plan.journeys[handle], plan.world.trains[handle]
+        if not (journey.active and journey.status == Status.NONE):
+            continue
+        itinerary = (np.int64(train.start), np.int64(train.route_table))
+        if itinerary in held or not reroute(plan, handle, journey.idle_cost, _latest_tolerated(plan, handle)):
             abandon(plan, handle)
+            if plan.rolling and journey.least_cost < journey.idle_cost:
+                # It is held until the next renewal, and so are the later trains with the same itinerary.
+                journey.active = False
+                if itinerary not in held:
+                    held.append(itinerary)
+
+
+@kernel
+def _latest_tolerated(plan: Plan, handle: int) -> int:
+    """While trains break down, a rolling plan lets no train depart into a long queue, as queues spread delays."""
+    world, journey = plan.world, plan.journeys[handle]
+    may_hold = plan.rolling and world.broken_until > world.tick and journey.entrance < Entrance.AUTOMATIC
+    return journey.soonest + plan.tolerated_delay if may_hold else FOREVER
 
 
 @kernel
@@ -72,6 +89,8 @@ def book_what_fits(plan: Plan, by_claim: np.ndarray) -> None:
     for handle in by_claim:
         saved = plan.saved_journeys[handle]
         if saved.active and saved.status == Status.COMPLETE and plan.saved_steps[handle, saved.steps].tick < FOREVER:
+            if plan.saved_steps[handle, saved.steps - 1].tick > _latest_tolerated(plan, handle):
+                continue
             unbook(plan, handle)
             restore(plan, handle)
             if fits(plan, handle):
@@ -91,7 +110,7 @@ def route_sketches(plan: Plan, by_claim: np.ndarray, may_park: int) -> bool:
         if journey.status != Status.SKETCH:
             continue
         unbook(plan, handle)
-        while not (journey.evictions < _MOST_EVICTIONS and reroute(plan, handle, journey.idle_cost)):
+        while not (journey.evictions < _MOST_EVICTIONS and reroute(plan, handle, journey.idle_cost, FOREVER)):
             hopeful = journey.least_cost < journey.idle_cost
             if hopeful and journey.evictions >= _MOST_EVICTIONS and may_park == 0:
                 return False

@@ -9,8 +9,8 @@ from switchfl.compiled import kernel
 from switchfl.engine.rng import random_below
 
 from .bookings import book, copy_steps, save
+from .costs import LATE_TICK
 from .improve import improve
-from .journeys import LATE_TICK
 from .plan import Entrance, Plan, Status
 from .repair import book_what_fits, claim_order, needlessly_parked, route_sketches, route_the_rest
 

@@ -7,6 +7,7 @@ from switchfl.engine.state import UNREACHABLE, World
 from switchfl.engine.timing import position, route_table_after, running_time, stop_after
 
 from .bookings import gap_for, position_of, signal_after
+from .costs import serving_cost
 from .plan import FOREVER, Entrance, Plan
 from .windows import find_earliest_entries, find_latest_exits, line_opens
 
@@ -19,9 +20,10 @@ def cross_cell(train: np.record, tick: int, progress: int) -> tuple[int, int]:
 
 
 @kernel
-def pass_node(world: World, train: np.record, node: int, tick: int, progress: int, stop: int) -> tuple[int, int, int]:
+def pass_node(plan: Plan, train: np.record, node: int, tick: int, progress: int, stop: int) -> tuple[int, int, int]:
     """`cross_cell` for a train that enters `node` on `tick` and serves any stop there. Also gives its next stop."""
-    if stop >= 0:
+    world = plan.world
+    if stop >= 0 and plan.cells[node].platform:
         next_stop, entered = stop_after(world, train, stop, node), tick
         while stop != next_stop:
             tick = max(entered + 1, tick, world.timetable.stops[stop].earliest_departure - 1)
@@ -52,27 +54,29 @@ def unstoppable_start(plan: Plan, handle: int, label: np.record) -> None:
     label.gap = gap_for(plan, plan.stretches[label.line].place, journey.claim, handle)
     label.deadline, label.moves = FOREVER, moves_from(world, train, label.node, train.stop)
     if journey.entrance == Entrance.PRESENT:
-        label.tick, label.stop = world.tick, train.stop
+        label.tick, label.stop, label.cost = world.tick, train.stop, 0
         label.ready, label.progress = leave_present_cell(world, train)
         label.moves = moves_from(world, train, train.next_node, train.stop) + 1
     else:
         label.tick = line_opens(plan, label.line, label.gap, position_of(plan, label.node), journey.due)
-        label.ready, label.progress, label.stop = pass_node(world, train, label.node, label.tick, 0, train.stop)
+        label.ready, label.progress, label.stop = pass_node(plan, train, label.node, label.tick, 0, train.stop)
+        label.cost = serving_cost(plan, train.stop, label.stop, label.tick)
 
 
 @kernel
-def run_to_signal(plan: Plan, handle: int, label: np.record, write: bool) -> tuple[int, int, int, int, int]:
+def run_to_signal(plan: Plan, handle: int, label: np.record, write: bool) -> tuple[int, int, int, int, int, int]:
     """Run as early as the trains ahead allow, up to the next switch or the target, and maybe `write` the steps.
 
     Returns the moves made, the first and last tick on which the train may leave the cell that it
-    has come to, and its progress and next stop. The last tick is -1 if a later visitor is in the way.
+    has come to, and its progress, next stop and cost so far. The last tick is -1 if a later visitor is in the way.
     """
     world, line, start = plan.world, label.line, position_of(plan, label.node)
     train, ready, progress, stop = world.trains[handle], label.ready, label.progress, label.stop
+    cost = label.cost
     if write:
         _write_step(plan.steps[handle, label.step], label.node, line, label.tick)
     if line < 0:
-        return 0, label.tick + 1, label.deadline, progress, stop
+        return 0, label.tick + 1, label.deadline, progress, stop, cost
     last = min(signal_after(plan, line, start) - 1, start + label.moves)
     find_earliest_entries(plan, line, label.gap, start + 1, last + 1, label.tick)
     find_latest_exits(plan, line, label.gap, start, last, label.unstoppable)
@@ -80,17 +84,19 @@ def run_to_signal(plan: Plan, handle: int, label: np.record, write: bool) -> tup
     for at in range(start + 1, last + 1):
         tick = max(ready, plan.earliest_entry[at + 1])
         if tick > deadline and not write:
-            return 0, tick, -1, progress, stop
+            return 0, tick, -1, progress, stop, cost
         if stop < 0 and not write:
             ready, progress = cross_cell(train, tick, progress)
         else:
             node = plan.line_nodes[plan.stretches[line].first_node + at]
-            ready, progress, stop = pass_node(world, train, node, tick, progress, stop)
+            ready, progress, next_stop = pass_node(plan, train, node, tick, progress, stop)
+            if next_stop != stop:
+                cost, stop = cost + serving_cost(plan, stop, next_stop, tick), next_stop
             if write:
                 _write_step(plan.steps[handle, label.step + at - start], node, line, tick)
         deadline = plan.latest_exit[at + 1]
     ready = tick + 1 if last - start == label.moves else max(ready, plan.earliest_entry[last + 2])
-    return last - start, min(ready, FOREVER), deadline, progress, stop
+    return last - start, min(ready, FOREVER), deadline, progress, stop, cost
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Safe-interval search over the switch graph: the earliest arrival of one train that delays no other."""
+"""Safe-interval search over the switch graph: the cheapest run of one train that delays no other."""
 
 import heapq
 
@@ -10,6 +10,7 @@ from switchfl.engine.state import UNREACHABLE
 from switchfl.engine.timing import running_time
 
 from .bookings import gap_for, position_of, switch_place
+from .costs import LATE_TICK, arrival_cost, note_moves_after_stops, serving_cost, unhindered_run
 from .plan import FOREVER, LABEL_BITS, SEEN_SIZE, Entrance, Plan, Status
 from .running import moves_from, pass_node, run_to_signal, unstoppable_start
 from .windows import after_breakdowns, claim_window, line_opens, switch_window
@@ -19,22 +20,25 @@ _NOISE_PER_EVICTION = 6
 
 
 @kernel
-def find_route(plan: Plan, handle: int, latest_arrival: int) -> bool:
-    """Give a train that is not booked new steps that reach its target by `latest_arrival`, if there are any."""
+def find_route(plan: Plan, handle: int, latest_arrival: int, budget: int) -> bool:
+    """Give a train that is not booked new steps to its target, if any keep to `latest_arrival` and `budget`."""
     journey, train = plan.journeys[handle], plan.world.trains[handle]
     plan.searches += 1
     plan.label_count = 0
+    note_moves_after_stops(plan, train)
     if journey.entrance >= Entrance.AUTOMATIC:
         _first_label(plan, handle)
         plan.label_count = 1
     else:
-        _enter(plan, train, -1, 0, train.start, journey.due, latest_arrival, 0, train.stop)
+        _enter(plan, train, -1, 0, train.start, journey.due, latest_arrival, 0, train.stop, 0)
     queue, queued = [0][:0], 0  # numba needs to see the type of a list
     while True:
         for number in range(queued, plan.label_count):
             label = plan.labels[number]
-            arrival = _soonest_arrival(plan, train, label)
-            if arrival <= latest_arrival:
+            arrival, at_stops = _outlook(plan, train, label)
+            if arrival <= latest_arrival and arrival_cost(plan, train, arrival) + at_stops <= budget:
+                # Lateness at stops ranks as so many ticks of a late arrival.
+                arrival = min(arrival + at_stops // LATE_TICK, FOREVER)
                 # Chance leads a train that keeps losing its plan to try other routes.
                 arrival += random_below(plan.dice, _NOISE_PER_EVICTION * journey.evictions + 1)
                 rank = arrival << _MOVES_BITS | min(label.moves, 2**_MOVES_BITS - 1)
@@ -51,10 +55,10 @@ def find_route(plan: Plan, handle: int, latest_arrival: int) -> bool:
 def park(plan: Plan, handle: int) -> bool:
     """Give an unstoppable train steps that end at its next signal, if no later visitor needs that track."""
     label = _first_label(plan, handle)
-    _, _, deadline, _, _ = run_to_signal(plan, handle, label, write=False)
+    deadline = run_to_signal(plan, handle, label, write=False)[2]
     if deadline < FOREVER:
         return False
-    moves, _, _, _, _ = run_to_signal(plan, handle, label, write=True)
+    moves = run_to_signal(plan, handle, label, write=True)[0]
     plan.journeys[handle].steps, plan.journeys[handle].status = moves + 1, Status.PARKED
     plan.steps[handle, moves + 1].tick = FOREVER
     return True
@@ -70,18 +74,19 @@ def _first_label(plan: Plan, handle: int) -> np.record:
 
 
 @kernel
-def _soonest_arrival(plan: Plan, train: np.record, label: np.record) -> int:
+def _outlook(plan: Plan, train: np.record, label: np.record) -> tuple[int, int]:
+    """The soonest arrival by way of a label, and the least cost at all of the train's stops."""
     if label.moves == 0:
-        return label.tick
-    arrival = label.ready + running_time(train, label.moves - 1, label.progress)
-    return max(arrival, plan.world.timetable.stops[label.stop].earliest_finish) if label.stop >= 0 else arrival
+        return label.tick, label.cost
+    arrival, cost = unhindered_run(plan, train, label.ready, label.moves, label.progress, label.stop)
+    return arrival, label.cost + cost
 
 
 @kernel
 def _expand(plan: Plan, handle: int, number: int, latest_arrival: int) -> bool:
     """Add the labels that follow this one at the next switch, or return True if it leads to the target."""
     label, train = plan.labels[number], plan.world.trains[handle]
-    moves, ready, deadline, progress, stop = run_to_signal(plan, handle, label, write=False)
+    moves, ready, deadline, progress, stop, cost = run_to_signal(plan, handle, label, write=False)
     step = label.step + moves + 1
     if ready > deadline or step + 1 >= plan.most_steps:
         return False
@@ -90,7 +95,7 @@ def _expand(plan: Plan, handle: int, number: int, latest_arrival: int) -> bool:
     node = plan.line_nodes[plan.stretches[label.line].first_node + position_of(plan, label.node) + moves + 1]
     if _is_earliest_at_signal(plan, node, label.gap, deadline, stop, ready):
         latest = min(deadline, latest_arrival - running_time(train, label.moves - moves - 1, progress))
-        _enter(plan, train, number, step, node, ready, latest, progress, stop)
+        _enter(plan, train, number, step, node, ready, latest, progress, stop, cost)
     return False
 
 
@@ -108,11 +113,21 @@ def _is_earliest_at_signal(plan: Plan, node: int, gap: int, deadline: int, stop:
 
 @kernel
 def _enter(
-    plan: Plan, train: np.record, parent: int, step: int, node: int, soonest: int, latest: int, progress: int, stop: int
+    plan: Plan,
+    train: np.record,
+    parent: int,
+    step: int,
+    node: int,
+    soonest: int,
+    latest: int,
+    progress: int,
+    stop: int,
+    cost: int,
 ) -> None:
     """Add a label for each way to enter `node` between two ticks: each gap of its switch, exit and gap of its line."""
     draft = plan.labels[-1]  # never given out, so it can hold what the new labels share
     draft.parent, draft.step, draft.node, draft.progress, draft.stop = parent, step, node, progress, stop
+    draft.cost = cost
     if plan.world.track.nodes[node].switch < 0:
         draft.deadline = FOREVER
         _take_exits(plan, train, draft, soonest, latest)
@@ -135,7 +150,7 @@ def _take_exits(plan: Plan, train: np.record, draft: np.record, soonest: int, la
         draft.line, draft.moves, draft.unstoppable = -1, 0, False
         _add_label(plan, train, draft, soonest)
         return
-    next_stop = pass_node(world, train, draft.node, 0, 0, draft.stop)[2] if draft.stop >= 0 else -1
+    next_stop = pass_node(plan, train, draft.node, 0, 0, draft.stop)[2] if draft.stop >= 0 else -1
     for exit in range(node.exits):
         ahead = node.ahead[exit]
         draft.moves = 0 if arrives else moves_from(world, train, ahead, next_stop) + 1
@@ -170,9 +185,8 @@ def _add_label(plan: Plan, train: np.record, draft: np.record, tick: int) -> Non
         plan.labels[plan.label_count] = draft
         label = plan.labels[plan.label_count]
         label.tick = tick
-        label.ready, label.progress, label.stop = pass_node(
-            plan.world, train, draft.node, tick, draft.progress, draft.stop
-        )
+        label.ready, label.progress, label.stop = pass_node(plan, train, draft.node, tick, draft.progress, draft.stop)
+        label.cost += serving_cost(plan, draft.stop, label.stop, tick)
         plan.label_count += 1
 
 

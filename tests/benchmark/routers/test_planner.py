@@ -9,7 +9,7 @@ from saved_envs import SAMPLES
 from switchfl import Scenario, ScenarioError, rollout
 from switchfl.bridge.kept_map import KeptMap
 from switchfl.bridge.referee import referee
-from switchfl.scenario import DEPARTURES, Breakdown, Stop
+from switchfl.scenario import DEFAULT_SCORE, DEPARTURES, ECML_2026, Breakdown, Score, Stop
 from switchfl.simulation import Simulation
 from switchfl.utils.build_env import build_rail_env
 from switchfl_benchmark.errors import UserError
@@ -18,6 +18,7 @@ from switchfl_benchmark.routers.planner.plan import Status
 from switchfl_benchmark.suites import load_suite
 
 QUICK = planner(iterations=200)
+NEVER_RENEWED = planner(iterations=200, planned_ahead=10**6, renewal_pause=10**6)
 STALLS = SAMPLES.parent / "faults" / "planner_stalls.json.gz"
 
 # Two stations with two platforms each, and a single track between them.
@@ -49,6 +50,12 @@ def without_breakdowns(scenario):
 
 def crowded(task, index):
     return load_suite("flatland3").training_scenarios(task, [index], workers=1)[0]
+
+
+def services(count=1, **fields):
+    task = {"width": 60, "height": 60, "station_spacing": 24, "crossover_share": 0.5, "speeds": [1, 0.8, 0.5]} | fields
+    suite = load_suite({"name": "own", "departures": "signalled", "score": "ecml2026", "tasks": {"only": task}})
+    return suite.training_scenarios("only", range(count))
 
 
 @pytest.mark.parametrize("departures", DEPARTURES)
@@ -101,6 +108,50 @@ def test_stops_are_served_at_whichever_platform_is_free():
     assert min(arrivals(simulation)) > 20
 
 
+@pytest.mark.parametrize(("factor", "first"), [(0, 0), (2, 1)])
+def test_lateness_at_a_stop_counts_as_the_score_says(factor, first):
+    # One of the two must wait for the single track. The second has time to spare at its target, but none at its stop.
+    stop = Stop(((0, 6, W),), earliest_departure=0, latest_arrival=14)
+    direct, stopping = train((0, 1, E), (1, 16), due=19), train((0, 16, W), (1, 1), due=70, stops=[stop])
+    scenario = draw(SINGLE_TRACK, direct, stopping, horizon=80)
+    simulation, _ = play(scenario.with_score(Score(intermediate_late_arrival_penalty_factor=factor)), "signalled")
+    assert simulation.outcome().delivered == 2
+    assert np.argmin(arrivals(simulation)) == first
+
+
+@pytest.mark.parametrize(("score", "never_departed"), [(DEFAULT_SCORE, 1), (ECML_2026, 0)])
+def test_a_train_that_cannot_arrive_departs_if_the_score_charges_more_for_staying(score, never_departed):
+    scenario = draw(SINGLE_TRACK, train((0, 1, E), (1, 16), depart=25, due=20), horizon=30).with_score(score)
+    assert play(scenario, "signalled")[0].outcome().never_departed == never_departed
+
+
+def test_a_rolling_plan_that_is_never_renewed_still_keeps_the_order_and_cannot_deadlock():
+    disruptions = {"breakdowns": {"interval": 100}, "delays": {"interval": 4}}
+    drawn = services(8, trains=40, lines=20, service_interval=10, **disruptions)
+    for scenario in drawn:
+        simulation, plan = play(dataclasses.replace(scenario, horizon=10_000), "signalled", NEVER_RENEWED)
+        assert plan.upset and not plan.rebuilds
+        assert simulation.outcome().delivered == 40
+    assert rollout(drawn).deadlocked.any()
+
+
+def test_a_rolling_plan_takes_in_later_trains_and_renewing_it_pays():
+    drawn = services(2, trains=60, lines=6, service_interval=60, breakdowns={"interval": 200}, delays={"interval": 5})
+    renewed, kept = (rollout(drawn, router) for router in (planner(200, planned_ahead=30), NEVER_RENEWED))
+    assert (renewed.delivered == 60).all()
+    assert 1 - renewed.score.mean() < 0.7 * (1 - kept.score.mean())
+
+
+def test_holding_trains_back_keeps_a_disrupted_map_emptier():
+    (scenario,) = services(trains=80, lines=20, service_interval=10, breakdowns={"interval": 150})
+
+    def ticks_on_map(tolerated_delay):
+        simulation, _ = play(scenario, "signalled", planner(100, 1, tolerated_delay=tolerated_delay))
+        return np.count_nonzero(simulation.train_actions)
+
+    assert ticks_on_map(10) < 0.9 * ticks_on_map(10**6)
+
+
 @pytest.mark.parametrize("departures", DEPARTURES)
 def test_trains_take_turns_to_reverse_at_a_dead_end(departures):
     scenario = draw(SINGLE_TRACK, train((0, 6, E), (1, 1)), train((0, 1, E), (1, 2), due=60), horizon=80)
@@ -132,8 +183,8 @@ def test_the_plan_is_exactly_what_happens():
     """Only breakdowns and automatic departures may upset a plan, on any track and at any speeds."""
     checked = 0
     for scenario in [*map(tangle, range(150)), *map(busy, range(6))]:
-        simulation, plan = play(without_breakdowns(scenario), "signalled")
-        assert plan.rebuilds == 0
+        simulation, plan = play(without_breakdowns(scenario), "signalled", NEVER_RENEWED)
+        assert plan.rebuilds == plan.upset == 0
         for handle in np.flatnonzero(plan.journeys["status"] == Status.COMPLETE):
             planned = plan.steps[handle, plan.journeys[handle].steps - 1].tick
             if planned <= scenario.horizon:
