@@ -1,5 +1,6 @@
 """The commands, timed from outside as a user runs them."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -11,10 +12,11 @@ from pathlib import Path
 from ..leaderboard.entry import Metadata
 from ..leaderboard.submission import submit
 from ..results import open_result
-from .measuring import Row, best_seconds, seconds
+from .measuring import WALL_CLOCK, Row, median_seconds, seconds
 
 _PYTHON_ROUTER = "def first_exit(observation, mask):\n    return 0 if mask[0] else 1\n"
 _ENTRIES = 200
+_once, _median = functools.partial(seconds, clock=WALL_CLOCK), functools.partial(median_seconds, clock=WALL_CLOCK)
 
 
 def measure(seed: int) -> Iterator[Row]:
@@ -29,16 +31,16 @@ def measure(seed: int) -> Iterator[Row]:
             shutil.rmtree(folder / out, ignore_errors=True)
             switchfl("run", f"suite={suite}", f"router={router}", f"out={out}", **variables)
 
-        yield _took("switchfl --help", "", best_seconds(lambda: switchfl("--help")))
+        yield _took("switchfl --help", "", _median(lambda: switchfl("--help")))
         empty_cache = str(folder / "cache")
         yield _took(
             "run, first time",
             "classic",
-            seconds(lambda: run("classic", "shortest_path", "c", SWITCHFL_CACHE=empty_cache)),
+            _once(lambda: run("classic", "shortest_path", "c", SWITCHFL_CACHE=empty_cache)),
         )
-        yield _took("run", "classic", best_seconds(lambda: run("classic", "shortest_path", "classic")))
-        yield _took("run", "flatland3", best_seconds(lambda: run("flatland3", "shortest_path", "flatland3"), 2))
-        yield _took("verify", "flatland3", best_seconds(lambda: switchfl("verify", "flatland3"), 2))
+        yield _took("run", "classic", _median(lambda: run("classic", "shortest_path", "classic")))
+        yield _took("run", "flatland3", _median(lambda: run("flatland3", "shortest_path", "flatland3")))
+        yield _took("verify", "flatland3", _median(lambda: switchfl("verify", "flatland3")))
 
         (folder / "router.py").write_text(_PYTHON_ROUTER)
         run("networks", "router.py:first_exit", "python")
@@ -48,8 +50,8 @@ def measure(seed: int) -> Iterator[Row]:
         stored = open_result(folder / "classic")
         for number in range(_ENTRIES):
             submit([stored], Metadata.model_validate({"name": f"entry-{number}"}), folder / "board")
-        yield _took("leaderboard", f"{_ENTRIES} entries", seconds(lambda: switchfl("leaderboard", "board")))
-        yield _took("verify", f"{_ENTRIES} entries", seconds(lambda: switchfl("verify", "board")))
+        yield _took("leaderboard", f"{_ENTRIES} entries", _once(lambda: switchfl("leaderboard", "board")))
+        yield _took("verify", f"{_ENTRIES} entries", _once(lambda: switchfl("verify", "board")))
 
 
 def _took(path: str, case: str, taken: float) -> Row:

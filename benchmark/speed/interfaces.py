@@ -17,7 +17,7 @@ from switchfl.rollouts import episode_seeds
 from switchfl.simulation import Simulation
 from switchfl.support.cores import thread_count
 
-from .measuring import MAPS, Case, Row, best_seconds, case, seconds
+from .measuring import MAPS, WALL_CLOCK, Case, Row, case, median_seconds, seconds
 
 _WORLDS = 1024
 _STOCK_TRAIN_TICKS = 60_000
@@ -90,7 +90,7 @@ def _rollout_rates(inputs: Case, seed: int, threads: int) -> tuple[float, float]
     first = inputs.scenarios[0]
     count = max(_ROLLOUT_TRAIN_TICKS // (len(first.trains) * first.horizon), 32)
     play = functools.partial(rollout, inputs.scenarios, "random", count, seed, threads, departures=inputs.departures)
-    outcomes, taken = play(), best_seconds(play)
+    outcomes, taken = play(), median_seconds(play, clock=WALL_CLOCK)
     return outcomes.ticks.sum() / taken, outcomes.choices.sum() / taken
 
 
@@ -117,7 +117,7 @@ def _step_at_random(env: VectorSwitchEnv) -> tuple[float, float]:
 def _loop_rates(episodes: list[_Episode], through_core: bool) -> tuple[float, float]:
     decisions = sum(len(episode.switch_actions) for episode in episodes)
     laps, play = -(-_LOOP_DECISIONS // decisions), _play_core if through_core else _play_aec
-    taken = best_seconds(lambda: [play(episode) for episode in episodes * laps], 3 if laps > 1 else 1) / laps
+    taken = median_seconds(lambda: [play(episode) for episode in episodes * laps], 3 if laps > 1 else 1) / laps
     return sum(len(episode.train_actions) for episode in episodes) / taken, decisions / taken
 
 

@@ -1,6 +1,7 @@
 """What the sections of the speed benchmark share."""
 
 import functools
+import statistics
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from switchfl import Scenario
 from ..suites import load_suite
 
 MAPS = {"small": "networks", "medium": "networks", "large": "networks", "stage_14": "flatland3"}
+Clock = Callable[[], float]
+WALL_CLOCK: Clock = time.perf_counter
 
 
 class Row(NamedTuple):
@@ -36,12 +39,13 @@ def case(task: str, seed: int) -> Case:
     return Case(task, suite.training_scenarios(task, range(first, first + count), workers=1), suite.departures)
 
 
-def seconds(job: Callable[[], object]) -> float:
-    began = time.perf_counter()
+def seconds(job: Callable[[], object], clock: Clock = time.process_time) -> float:
+    """In CPU time, which other programs upset least. Work on several cores or in other processes needs `WALL_CLOCK`."""
+    began = clock()
     job()
-    return time.perf_counter() - began
+    return clock() - began
 
 
-def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
-    """The quickest of a few runs, which leaves out compiling and cold caches."""
-    return min(seconds(job) for _ in range(repeats))
+def median_seconds(job: Callable[[], object], repeats: int = 3, clock: Clock = time.process_time) -> float:
+    """The median of three or more runs, which leaves out a first one that compiles."""
+    return statistics.median(seconds(job, clock) for _ in range(repeats))

@@ -10,7 +10,7 @@ from switchfl.recording import record_episode
 from switchfl.render import save_gif, save_page, save_time_distance
 from switchfl.simulation import Simulation
 
-from .measuring import Row, best_seconds, case, seconds
+from .measuring import Row, case, median_seconds, seconds
 
 
 def measure(seed: int) -> Iterator[Row]:
@@ -32,7 +32,7 @@ def render_seconds(scenario: Scenario, repeats: int = 20) -> float:
     while env.active_train is not None and env.tick < scenario.horizon // 3:
         switch = env.agent_selection
         env.step(shortest_path_policy(env, switch, env.active_train, env.infos[switch]["action_mask"]))
-    return best_seconds(env.render, repeats)
+    return median_seconds(env.render, repeats)
 
 
 def replay_figures(scenario: Scenario, departures: str = "automatic", repeats: int = 3) -> dict[str, float]:
@@ -45,9 +45,9 @@ def replay_figures(scenario: Scenario, departures: str = "automatic", repeats: i
         page, diagram, gif = (Path(folder) / name for name in ("page.html", "diagram.png", "episode.gif"))
         return {
             "decisions": int(recording.outcome.decisions),
-            "record_seconds": best_seconds(lambda: record_episode(scenario, departures, simulation.choices), repeats),
-            "page_seconds": best_seconds(lambda: save_page(recording, page), repeats),
-            "diagram_seconds": best_seconds(lambda: save_time_distance(recording, 0, diagram), repeats),
+            "record_seconds": median_seconds(lambda: record_episode(scenario, departures, simulation.choices), repeats),
+            "page_seconds": median_seconds(lambda: save_page(recording, page), repeats),
+            "diagram_seconds": median_seconds(lambda: save_time_distance(recording, 0, diagram), repeats),
             "gif_seconds": seconds(lambda: save_gif(recording, gif)),  # too long to repeat
             "page_bytes": page.stat().st_size,
             "gif_bytes": gif.stat().st_size,

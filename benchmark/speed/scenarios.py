@@ -7,7 +7,7 @@ from switchfl import ASyncSwitchEnv
 
 from ..suites import load_suite
 from ..suites.generation import generate, rail_env_for
-from .measuring import MAPS, Row, best_seconds, seconds
+from .measuring import MAPS, Row, median_seconds, seconds
 
 
 def measure(seed: int) -> Iterator[Row]:
@@ -18,8 +18,8 @@ def measure(seed: int) -> Iterator[Row]:
         yield Row("training scenarios", name, f"{len(orders) / taken:,.1f} a second, the map included")
         if suite == "networks":
             rail_env, timetable = rail_env_for(task, orders[0][1].map), orders[0][1].timetable
-            ours = best_seconds(functools.partial(ASyncSwitchEnv(rail_env).reset, timetable))
-            stock = best_seconds(functools.partial(rail_env.reset, random_seed=timetable))
+            ours = median_seconds(functools.partial(ASyncSwitchEnv(rail_env).reset, timetable))
+            stock = median_seconds(functools.partial(rail_env.reset, random_seed=timetable))
             yield Row(
                 "reset(seed)", name, f"{ours * 1e3:.1f} ms, against {stock * 1e3:.0f} ms in Flatland", stock / ours
             )
