@@ -11,19 +11,20 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-tasks: null # as [a,b]; null for all, or in the per-switch layout for the first
-layout: null # per_train, per_switch or batched; null for per_train, or with semi_mdp_* algorithms for batched
-observer: lookahead # a shipped one, or FILE.py:NAME
-hold: null # ticks that a STOP lasts, as [departure,on_map]; null for switchfl.holding.LEARNING_HOLD
-neighbours: null # how many a slot sees in graph and set models; null for 4
-training_scenarios: 64 # for each task
-validation_scenarios: 10 # for each task
+# `switchfl benchmarl --help` describes these.
+tasks: null
+layout: null
+observer: lookahead
+hold: null
+neighbours: null
+training_scenarios: 64
+validation_scenarios: 10
 seed: 0
-frames: 204800 # the budget: steps of one world
-minutes: null # a budget of wall-clock time, which may end the run sooner
-threads: 1 # networks this small gain little from more
-save_seconds: 10 # the most work that a kill can lose, beside the present iteration
-output: runs/benchmarl # each run gets a folder in here
+frames: 204800
+minutes: null
+workers: null
+save_seconds: 10
+out: runs/benchmarl
 
 experiment:
   max_n_frames: ${frames}
@@ -49,37 +50,8 @@ experiment:
   exclude_buffer_from_checkpoint: true
 
 hydra:
+  job: {name: benchmarl}
   searchpath: [pkg://benchmarl.conf]
   run: {dir: .}
-  sweep: {dir: "${output}/sweep-${now:%Y%m%d-%H%M%S-%f}", subdir: .}
+  sweep: {dir: "${out}/sweep-${now:%Y%m%d-%H%M%S-%f}", subdir: .}
   output_subdir: null
-  help:
-    template: |
-      usage: switchfl benchmarl [-m] algorithm=ALGORITHM suite=SUITE [OPTION=VALUE ...]
-
-      Train with BenchMARL on a suite's training split, and keep the weights that do best on its validation split.
-      The same command resumes a run. With -m, sweep over values that are separated by commas.
-
-        algorithm=ALGORITHM     ippo, mappo, iql, vdn, qmix, isac or masac;
-                                semi_mdp_ippo, semi_mdp_mappo or semi_mdp_iql
-        model=MODEL             mlp, gru, lstm, gnn or deepsets; with BenchMARL's own sizes, layers/mlp,
-                                layers/gru, layers/lstm, layers/gnn, layers/deepsets or sequence
-        model@critic_model=M    the same for the critic, or pooled
-        layout=LAYOUT           per_train or per_switch; the semi_mdp algorithms have batched
-        suite=SUITE             classic, networks, flatland3, or your own YAML file
-        tasks=[A,B]             only these tasks
-        observer=OBSERVER       lookahead, dispatch, clearance, standard, distance, located_lookahead or FILE.py:NAME
-        rewards=REWARDS         ${choices:rewards} or FILE.py:NAME
-        hold=[16,3]             ticks that a STOP lasts, before departure and on the map
-        neighbours=4            how many a slot sees in graph and set models
-        seed=0                  the same options and seed give the same weights
-        frames=N                the budget, in steps of one world
-        minutes=N               a budget of wall-clock time
-        training_scenarios=N    for each task
-        validation_scenarios=N  for each task
-        threads=1               for torch, and for drawing scenarios
-        output=runs/benchmarl   each run gets a folder in here
-        launcher=LAUNCHER       where a sweep's jobs run: ${choices:launcher}
-
-      algorithm.KEY=, model.KEY=, critic_model.KEY=, experiment.KEY= and rewards.KEY= change a setting.
-      --cfg job shows them all.

@@ -1,18 +1,18 @@
 """One BenchMARL run, from the options of `conf/benchmarl.yaml` to a checkpoint."""
 
 import importlib.util
-from typing import Annotated, Any
+from typing import Any
 
 from benchmarl.experiment import ExperimentConfig
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
-from pydantic import BeforeValidator, Field, PositiveInt
 
-from switchfl.simulation.holding import LEARNING_HOLD, Hold, as_hold
+from switchfl.simulation.holding import LEARNING_HOLD, Hold
 
-from ..documents import Document, Name, validated
+from ..documents import validated
 from ..errors import UserError, no_such, one_line
-from ..learners.job import MAX_SCENARIOS, Trained, TrainOptions, train_learner
+from ..learners.job import Trained, train_learner
+from ..learners.options import ExperimentOptions, SharedOptions, TrainOptions
 from ..rewards import load_rewards
 from ..suites import load_suite
 from .algorithms import SEMI_MDP_ALGORITHMS, SemiMdpConfig
@@ -28,39 +28,14 @@ _FIXED = {
     "evaluation_episodes": (10, "each validation scenario is played once; set validation_scenarios="),
     "evaluation_static": (True, "validation always plays the same scenarios"),
     "render": (False, "`switchfl replay` shows an episode of a result"),
-    "parallel_collection": (False, "all worlds are stepped in one compiled call; set threads="),
+    "parallel_collection": (False, "all worlds are stepped in one compiled call; set workers="),
     "collect_with_grad": (False, "the engine has no gradients"),
     "prefer_continuous_actions": (True, "the actions are discrete"),
-    "save_folder": (None, "set output="),
+    "save_folder": (None, "set out="),
     "restore_file": (None, "the same command resumes a run"),
     "restore_map_location": (None, "the same command resumes a run"),
 }
 """BenchMARL's settings that would change nothing here, with their values and what to do instead."""
-
-
-class _Options(Document):
-    """`conf/benchmarl.yaml` describes each."""
-
-    experiment: dict[str, Any]
-    algorithm: dict[str, Any]
-    model: dict[str, Any]
-    critic_model: dict[str, Any]
-    suite: dict[str, Any]
-    rewards: dict[str, Any]
-    tasks: list[Name] | None
-    layout: str | None
-    observer: str
-    hold: Annotated[Hold, BeforeValidator(as_hold)] | None
-    neighbours: PositiveInt | None
-    training_scenarios: int = Field(gt=0, le=MAX_SCENARIOS)
-    validation_scenarios: int = Field(gt=0, le=MAX_SCENARIOS)
-    seed: int = Field(ge=0, lt=2**32)
-    frames: PositiveInt
-    minutes: float | None
-    threads: PositiveInt
-    save_seconds: float
-    output: str
-    workers: int | None = None  # a launcher's
 
 
 def register_algorithms() -> None:
@@ -69,15 +44,14 @@ def register_algorithms() -> None:
         ConfigStore.instance().store(f"{name}_config", config.get_from_yaml(), "algorithm")
 
 
-def run_experiment(config: DictConfig, whole_suite: bool = False) -> Trained:
+def run_experiment(options: ExperimentOptions, config: DictConfig, whole_suite: bool = False) -> Trained:
     """With `whole_suite`, a policy that could not then play all the suite's tasks is refused."""
-    options = validated(_Options, OmegaConf.to_container(config, resolve=True, throw_on_missing=True), "benchmarl")
     algorithm: Any = OmegaConf.to_object(config.algorithm)
     settings = _experiment_settings(OmegaConf.to_object(config.experiment))
     rewards, rewards_record = load_rewards(options.rewards)
     task = _task(options, rewards, "batched" if isinstance(algorithm, SemiMdpConfig) else "per_train")
     models = load_model(options.model), load_model(options.critic_model)
-    with isolated(options.seed, options.threads):
+    with isolated(options.seed, options.workers):
         try:
             experiment = SteppedExperiment(task, algorithm, models[0], options.seed, settings, models[1])
         except ValueError as error:  # BenchMARL's word for settings that do not fit together
@@ -114,12 +88,12 @@ def _experiment_settings(settings: Any) -> ExperimentConfig:
     return settings
 
 
-def _task(options: _Options, rewards: Any, usual_layout: str) -> SwitchTask:
+def _task(options: ExperimentOptions, rewards: Any, usual_layout: str) -> SwitchTask:
     if (layout := options.layout or usual_layout) not in _TASKS:
         raise no_such("layout", layout, _TASKS)
     shared = options.model_dump(include={"observer", "training_scenarios", "validation_scenarios"})
     own = (
-        {"threads": options.threads}
+        {"threads": options.workers}
         if layout == "batched"
         else options.model_dump(include={"neighbours"}, exclude_none=True)
     )
@@ -127,7 +101,7 @@ def _task(options: _Options, rewards: Any, usual_layout: str) -> SwitchTask:
     return _TASKS[layout](load_suite(options.suite), options.tasks, rewards=rewards, hold=hold, **shared, **own)
 
 
-def _policy_spec(options: _Options, experiment: SteppedExperiment) -> PolicySpec:
+def _policy_spec(options: ExperimentOptions, experiment: SteppedExperiment) -> PolicySpec:
     task, inputs = experiment.task, Inputs.of(*slot_models(experiment))
     if options.neighbours and not any(inputs):
         raise UserError("neighbours= changes nothing, as this model reads no graph; choose model=gnn or deepsets")
@@ -149,11 +123,11 @@ def _policy_spec(options: _Options, experiment: SteppedExperiment) -> PolicySpec
     )
 
 
-def _training(options: _Options, experiment: SteppedExperiment) -> TrainOptions:
+def _training(options: ExperimentOptions, experiment: SteppedExperiment) -> TrainOptions:
     config, on_policy = experiment.config, experiment.on_policy
     iterations = config.get_max_n_iters(on_policy)
     every = config.evaluation_interval // config.collected_frames_per_batch(on_policy)
-    fields = options.model_dump(include=TrainOptions.model_fields.keys() & _Options.model_fields.keys())
+    fields = options.model_dump(include=set(SharedOptions.model_fields))
     fields |= {"learner": {}, "hold": experiment.task.config["hold"], "device": config.train_device}
     fields |= {"iterations": iterations, "validate_every": every if config.evaluation else max(iterations, 1)}
     return validated(TrainOptions, fields, "benchmarl")

@@ -1,4 +1,4 @@
-"""The `switchfl` command. It imports a subcommand only to run it, so that `--help` is instant."""
+"""The `switchfl` command. It imports a command and its libraries only to run it, so that `--help` is instant."""
 
 import gc
 import importlib
@@ -49,7 +49,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         if arguments[0] not in COMMANDS:
             raise UserError(f"there is no command {arguments[0]!r}; choose from {', '.join(COMMANDS)}")
-        return importlib.import_module(f"{__package__}.commands.{arguments[0]}").main(arguments[1:])
+        return _run(arguments[0], arguments[1:])
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -59,6 +59,18 @@ def main(arguments: list[str] | None = None) -> int:
             raise
         print(f"switchfl: {error}", file=sys.stderr)
         return 2
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    from .command_line import CommandLine
+    from .help import command_help
+
+    command = importlib.import_module(f"{__package__}.commands.{name}")
+    line = CommandLine.parse(command.Options, arguments)
+    if "help" not in line.flags:
+        return command.main(line)
+    print(command_help(line))
+    return 0
 
 
 def program() -> int:

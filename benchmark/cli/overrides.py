@@ -12,13 +12,13 @@ from hydra.errors import HydraException
 
 from ..documents import user_path
 from ..documents.yaml_files import read_yaml
-from ..errors import UserError
 from ..routers.configs import with_target_beside
+from ..suites.catalogue import load_any_suite, read_suite_file
+from .command_line import key_of
 
 OWN = "own-"
 """Starts the names under which the user's own suites and routers join their config groups."""
 _GROUPS = ("suite", "router", "learner", "launcher")
-_OUTPUTS = ("out", "output")
 _NAMES = ("tasks", "suite.name", "suite.description")
 _QUOTES = "'\""
 _NO_TEXT = r"(?i)(?<![^\[,])\s*(?:[-+.\d][\w.+-]*|true|false|inf|nan)\s*(?![^\],])"
@@ -31,10 +31,6 @@ def prepared(overrides: list[str], sweeping: bool) -> list[str]:
     return [_prepared(override, sweeping, keys) for override in overrides]
 
 
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
-
-
 def swept_keys(overrides: list[str]) -> list[str]:
     """The keys of those prepared overrides that have several values."""
     return [
@@ -45,8 +41,6 @@ def swept_keys(overrides: list[str]) -> list[str]:
 def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:
     key, equals, value = override.partition("=")
     if not equals:
-        if not key.startswith("~"):
-            raise UserError(f"{override!r} is no option; write key=value")
         return override
     is_path = os.path.exists(re.sub(r"(?<=\.py):\w+$", "", value))  # noqa: PTH110  # pathlib raises on long text
     items = value.split(",") if sweeping and not is_path else [value]
@@ -54,9 +48,11 @@ def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:
         return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items], keys))}"
     # These are checked against a signature or a model, and need not stand in the config.
     key = re.sub(r"^\+*(?=router\.|rewards\.|suite\.(common|tasks)\.)", "++", key)
+    if key == "tasks" and not sweeping:
+        value = in_brackets(value)
     if key in _NAMES and not set(_QUOTES) & set(value):
         value = re.sub(_NO_TEXT, lambda found: quoted(found[0].strip()), value)
-    names_a_folder = key in _OUTPUTS or (key == "suite.path" and is_path)
+    names_a_folder = key == "out" or (key == "suite.path" and is_path)
     if names_a_folder and value != "null" and not re.match(r"['\"]|.*\$\{", value):
         return f"{key}={quoted(value)}"
     try:
@@ -69,6 +65,11 @@ def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:
     if key in _GROUPS and isinstance(parsed.value(), int | float | None):
         value = quoted(value)
     return f"{key}={value}"
+
+
+def in_brackets(items: str) -> str:
+    """Hydra would take `a,b` for a sweep."""
+    return items if items == "null" or items.startswith(("[", "${")) else f"[{items}]"
 
 
 def quoted(text: str) -> str:
@@ -103,8 +104,6 @@ def _own_config(group: str, source: str, keys: list[str]) -> tuple[str, dict[str
 
 def _suite_config(path: Path, keys: list[str]) -> dict[str, Any]:
     """With `common` still apart from the tasks, so that the command line can change it."""
-    from ..suites.catalogue import load_any_suite, read_suite_file
-
     config, written = load_any_suite(path).model_dump(mode="json"), read_suite_file(path)
     if "tasks" in config:
         config |= {"common": (common := written.get("common", {})), "tasks": {}}

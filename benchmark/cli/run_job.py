@@ -7,15 +7,15 @@ from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from switchfl import ScenarioError
 
-from ..documents import MAX_NAME, validated
+from ..documents import MAX_NAME
 from ..errors import UserError
 from ..runner.run import RunSettings, run
-from .hydra_app import optimises, swept_options, swept_values
 from .overrides import OWN
+from .present_job import optimises, swept_options, swept_values
 
 _NOT_IN_FOLDER_NAMES = ("suite", "router", "launcher", "out", "workers", "timeout", "overwrite")
 _CHOICES_OF_ROUTER = {"router._target_", "router.checkpoint"}
@@ -34,12 +34,8 @@ class Report:
         return self.delivered
 
 
-def run_job(config: DictConfig) -> Report:
-    hydra = HydraConfig.get()
-    fields: dict = OmegaConf.to_container(config, resolve=True)  # type: ignore[assignment]
-    OmegaConf.to_container(config.suite, throw_on_missing=True)
-    fields |= {"out": OmegaConf.select(config, "out"), "split": _split(config)}
-    settings = validated(RunSettings, fields, "the command line")
+def run_job(options: RunSettings, config: DictConfig) -> Report:
+    hydra, settings = HydraConfig.get(), options.model_copy(update={"split": _split(config)})
     overrides = [override.lstrip("+") for override in hydra.overrides.task]
     suite, router = (hydra.runtime.choices[group].removeprefix(OWN) for group in ("suite", "router"))
     label = _folder_name(

@@ -12,9 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints
 
-from ..documents import Document, Hash, Name, parse_json, read_limited
+from ..documents import CommaList, Document, Hash, Name, parse_json, read_limited
 from ..errors import UserError
 from ..own_code import joint_digest
 from ..results.folder import ENTRY_FILE, LOG_FILE, RESULT_FILE, StoredResult, joint_summary, open_result, result_folder
@@ -34,21 +34,14 @@ class Metadata(Document):
     """What a submitter says. The result already holds the track, the observer, the versions and the hardware."""
 
     name: Name = Field(description="the row's name")
-    authors: list[Name] = Field(default_factory=list, max_length=50, description="separated by commas")
+    authors: CommaList[Name] = Field(default_factory=list, max_length=50, description="separated by commas")
     description: Text = Field("", description="a sentence or two")
     link: Link | None = Field(None, description="a paper or page, as https://...")
     code: Link | None = Field(None, description="the router's source, as https://...")
     training_budget: Text = Field("", description="what training cost; by default what the router says")
-    training_seeds: list[int] = Field(
+    training_seeds: CommaList[int] = Field(
         default_factory=list, max_length=100, description="one for each run; by default what the routers say"
     )
-
-    @field_validator("authors", "training_seeds", mode="before")
-    @classmethod
-    def _split_at_commas(cls, value: object) -> object:
-        if isinstance(value, str | int):
-            return [item.strip() for item in str(value).strip("[]").split(",") if item.strip()]
-        return value
 
 
 class Rerun(Document):

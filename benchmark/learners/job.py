@@ -4,15 +4,11 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import BeforeValidator, Field
+from typing import Any, NamedTuple
 
 from switchfl import RULES_VERSION
-from switchfl.simulation.holding import Hold, as_hold
 from switchfl.support.cores import thread_count
 
-from ..documents import Document, Name
 from ..own_code import own_code_digest
 from ..results.provenance import provenance
 from ..routers.checkpoint import Training, feature_names
@@ -20,30 +16,10 @@ from ..suites import Suite, load_suite
 from .checkpoint import load_start
 from .learner import TrainingSet
 from .loading import load_learner
+from .options import MAX_SCENARIOS, TrainOptions
 from .training import train
 
-MAX_SCENARIOS = 100_000
 _PLANNED = {"seed", "iterations", "validate_every", "training_scenarios", "validation_scenarios", "device"}
-
-
-class TrainOptions(Document):
-    """`conf/train.yaml` describes each."""
-
-    learner: dict[str, Any]
-    suite: dict[str, Any] | str
-    tasks: list[Name] | None = None
-    seed: int = Field(0, ge=0, lt=2**63)
-    iterations: int | None = Field(None, ge=0)
-    minutes: float | None = Field(None, gt=0)
-    validate_every: int = Field(10, ge=1)
-    training_scenarios: int = Field(64, ge=1, le=MAX_SCENARIOS)
-    validation_scenarios: int = Field(10, ge=1, le=MAX_SCENARIOS)
-    hold: Annotated[Hold, BeforeValidator(as_hold)] | None = None
-    warm_start: str | None = None
-    device: str = "cpu"
-    threads: int | None = Field(None, ge=1)
-    save_seconds: float = Field(10, ge=0)
-    output: str = "runs/train"
 
 
 class Trained(NamedTuple):
@@ -52,7 +28,7 @@ class Trained(NamedTuple):
 
 
 def run_job(options: TrainOptions) -> Trained:
-    """Train in a folder under `options.output` that is named after the plan, so that the same options resume."""
+    """Train in a folder under `options.out` that is named after the plan, so that the same options resume."""
     suite = load_suite(options.suite).select(options.tasks)
     return train_learner(options, suite, *load_learner(options.learner))
 
@@ -62,7 +38,7 @@ def train_learner(
 ) -> Trained:
     """`run_job` for a learner that is already loaded: `make_learner(training_set, **settings)`."""
     warm_start = None if options.warm_start is None else load_start(options.warm_start)
-    threads = thread_count(options.threads, MAX_SCENARIOS)
+    threads = thread_count(options.workers, MAX_SCENARIOS)
     tasks = {task: suite.training_scenarios(task, range(options.training_scenarios), threads) for task in suite.tasks}
     hold = options.hold or make_learner.default_hold
     training_set = TrainingSet(tasks, suite.departures, options.seed, options.device, threads, warm_start, hold)
@@ -88,7 +64,7 @@ def train_learner(
         **options.model_dump(include=_PLANNED),
     )
     suite_word = re.sub(r"\W", "_", suite.name[:40])
-    folder = Path(options.output).expanduser() / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
+    folder = options.out / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
     return Trained(folder, train(learner, validation, plan, folder, options.minutes, options.save_seconds).training)
 
 

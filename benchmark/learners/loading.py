@@ -1,13 +1,13 @@
 """From a learner's config to its class and its checked settings."""
 
 import inspect
-import pkgutil
 from typing import Any
 
 import pydantic
 
 from ..documents import Document, validated
-from ..errors import UserError, one_line
+from ..errors import UserError
+from ..own_code import locate
 from .learner import Learner
 
 
@@ -17,10 +17,7 @@ def load_learner(config: dict[str, Any]) -> tuple[str, type[Learner], dict[str, 
     name, target = str(settings.pop("name", "")), settings.pop("_target_", None)
     if not name.isidentifier() or not target:
         raise UserError("a learner needs a `_target_`, and a `name` of letters, digits and underscores")
-    try:
-        found = pkgutil.resolve_name(str(target))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise UserError(f"learner {name}: cannot import {target}: {one_line(error)}") from None
+    found, _ = locate(str(target), "learner")
     if not (isinstance(found, type) and issubclass(found, Learner)):
         raise UserError(f"learner {name}: {target} is no subclass of {Learner.__module__}.Learner")
     return name, found, _checked(name, found, settings)

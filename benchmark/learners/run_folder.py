@@ -54,7 +54,7 @@ class RunFolder:
 
     def load(self) -> Snapshot | None:
         """The saved snapshot, or None if the run is new. Another run's files are refused, and left alone."""
-        advice = "set another output="
+        advice = "set another out="
         if self._has(BEST):
             advice += f", with warm_start={self.path} to go on from its best"
         if not self._has(STATE):

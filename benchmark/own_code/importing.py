@@ -9,7 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from ..documents import user_path
-from ..errors import UserError, no_such
+from ..errors import UserError, no_such, one_line
+from .sources import place_in_own_code
 
 
 def is_own_name(name: str) -> bool:
@@ -20,20 +21,18 @@ def is_own_name(name: str) -> bool:
 def locate(target: str, kind: str = "router") -> tuple[Any, str]:
     """The object that `module.name`, `module:name` or `path/to/file.py:name` names, and the name of its module."""
     if not target:
-        raise UserError("the router's config has no _target_")
+        raise UserError(f"the {kind}'s config has no _target_")
     if target.endswith(".py"):
-        raise UserError(
-            f"name the function or class too, as in {kind}={target}:{'route' if kind == 'router' else 'NAME'}"
-        )
+        raise UserError(f"name the function or class too, as in {target}:{'route' if kind == 'router' else 'NAME'}")
     source, separator, name = target.rpartition(":" if ":" in target else ".")
     if not source:
         raise UserError(f"{target!r} names no module; write FILE.py:NAME or MODULE.NAME")
-    if separator == ":" and source.endswith(".py"):
-        imported = _import_file(source)
-        module = imported.__name__
-    else:
-        _import_from(Path.cwd())
-        imported, module = _import_holder(source), source
+    is_file = separator == ":" and source.endswith(".py")
+    try:
+        imported = _import_file(source) if is_file else _import_holder(source)
+    except ImportError as error:
+        raise UserError(f"cannot import {target}: {one_line(error)}{place_in_own_code(error)}") from None
+    module = imported.__name__ if is_file else source
     if not hasattr(imported, name):
         public = [each for each, value in vars(imported).items() if each[0] != "_" and not inspect.ismodule(value)]
         raise no_such(f"{kind} in {module} named", name, public)
@@ -42,12 +41,16 @@ def locate(target: str, kind: str = "router") -> tuple[Any, str]:
 
 def _import_holder(name: str) -> Any:
     """A module, or a class in one. `resolve_name` alone would hide that a module needs a missing library."""
+    _import_from(Path.cwd())
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise
-    return pkgutil.resolve_name(name)
+    try:
+        return pkgutil.resolve_name(name)
+    except (AttributeError, ValueError):
+        raise ModuleNotFoundError(f"No module or class named {name!r}") from None
 
 
 def _import_file(file: str) -> ModuleType:

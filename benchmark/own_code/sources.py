@@ -7,6 +7,7 @@ import importlib.util
 import site
 import sys
 import sysconfig
+import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -26,6 +27,12 @@ def is_own(source_file: str) -> bool:
     """Frozen modules, generated code and Cython give no absolute path."""
     path = Path(source_file)
     return path.is_absolute() and not any(map(path.is_relative_to, _NOT_OWN))
+
+
+def place_in_own_code(error: BaseException) -> str:
+    """The last line of the user's that the error passed, in brackets to end a message with, or else no text."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_own(frame.filename)]
+    return f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
 
 
 def file_digest(path: Path) -> str:

@@ -3,10 +3,8 @@
 import contextlib
 import itertools
 import time
-import traceback
 import zlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +18,7 @@ from switchfl.recording.replay import BadLog, replay
 from switchfl.simulation import Simulation
 
 from ..errors import UserError, one_line
-from ..own_code import is_own
+from ..own_code import place_in_own_code
 from ..results.folder import action_log
 from ..results.schema import EpisodeRecord
 from ..routers.interface import Briefing, sees_graph, slots_for, takes_batches, track_and_observer
@@ -94,9 +92,7 @@ def describe(error: BaseException) -> str:
     """One line, with the last place in the user's own code that the error passed."""
     if isinstance(error, UserError):
         return one_line(error)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_own(frame.filename)]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"the router raised {type(error).__name__}: {one_line(error)}{place}"
+    return f"the router raised {type(error).__name__}: {one_line(error)}{place_in_own_code(error)}"
 
 
 def drive(

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field, JsonValue
 
 from switchfl.support.cores import thread_count
 
-from ..documents import Document, UserPath
+from ..documents import Cores, Document, Tasks, UserPath
 from ..own_code import joint_digest
 from ..progress import progress_bar
 from ..results.provenance import provenance
@@ -28,23 +28,25 @@ _FAILURES_SHOWN = 3
 
 
 class RunSettings(Document):
-    """The options of `conf/run.yaml`. `suite` is a name, a YAML file or a config."""
+    """The options of `conf/run.yaml`."""
 
-    suite: str | dict[str, Any]
-    router: dict[str, JsonValue]
-    out: UserPath | None = None
-    tasks: list[str] | None = None
-    split: Split = "test"
-    fresh_seed: Count | None = None
-    seed: Count = 0
-    workers: int | None = Field(None, ge=1)
-    timeout: float = Field(600, gt=0, le=10**6)
-    overwrite: bool = False
-
-    @field_validator("tasks", mode="before")
-    @classmethod
-    def _one_task_is_a_list(cls, tasks: object) -> object:
-        return [tasks] if isinstance(tasks, str | int | float) else tasks
+    suite: str | dict[str, Any] = Field(
+        examples=["SUITE"],
+        description="a name below, or your own YAML file; suite=files needs suite.path=FILE_OR_FOLDER",
+    )
+    router: dict[str, JsonValue] = Field(
+        examples=["ROUTER"], description="a name below, FILE.py:NAME, MODULE.NAME, or your own YAML file"
+    )
+    out: UserPath | None = Field(
+        None, examples=["FOLDER"], description="where the result goes; a new folder under runs/ by default"
+    )
+    tasks: Tasks = None
+    split: Split = Field("test", description="or validation or training; validation if a sweep tunes the router")
+    fresh_seed: Count | None = Field(None, examples=["N"], description="new scenarios from the suite's recipe")
+    seed: Count = Field(0, description="for the router's random numbers; an entry needs 0")
+    workers: Cores = None
+    timeout: float = Field(600, gt=0, le=10**6, description="seconds that one episode may take")
+    overwrite: bool = Field(False, description="replace the result in out")
 
 
 def run(settings: RunSettings, router_name: str, label: str, working_folder: Path | None = None) -> tuple[Path, Result]:

@@ -53,12 +53,16 @@ def submit_commands(methods: Sequence[Method]) -> list[str]:
         shlex.join(
             [
                 *("switchfl", "submit", *(str(trial.result) for trial in method.trials), f"name={method.name}"),
-                "curves=" + ",".join(str(trial.training) for trial in method.trials),
+                "curves=" + ",".join(_list_item(str(trial.training)) for trial in method.trials),
             ]
         )
         for method in methods
         if method.runs[0].result.suite.shipped
     ]
+
+
+def _list_item(text: str) -> str:
+    return f'"{text}"' if "," in text else text
 
 
 def _ranking(methods: Sequence[Method]) -> list[tuple[int, Method]]:

@@ -1,1 +1,1 @@
-"""One module for each subcommand of `switchfl`, with a `main(arguments) -> int`."""
+"""One module for each command of `switchfl`, with its `Options` and a `main(line: CommandLine[Options]) -> int`."""

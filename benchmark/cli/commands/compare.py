@@ -5,16 +5,15 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ...documents import Document
 from ...errors import UserError
 from ...leaderboard.entry import open_runs
 from ...results import StoredResult
 from ...results.statistics import figure, figures, paired_difference
 from ...results.tables import HEADINGS, formatted, text_table
-from ..options import parse_options, take_paths
+from ..command_line import CommandLine, CommandOptions, take_paths
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl compare A B [episodes=5]
 
     Compare two results or entries on the episodes that they share, and list those where they differ most.
@@ -25,8 +24,8 @@ class Options(Document):
     episodes: int = Field(5, ge=0, description="how many episodes to list")
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     first, second = map(open_runs, take_paths(options.paths, "A", "B"))
     pairs = _shared_episodes(first[0], second[0])
     for letter, (stored, *others) in zip("AB", (first, second), strict=True):

@@ -6,16 +6,15 @@ from pydantic import Field
 
 from switchfl.support.files import write_atomically
 
-from ...documents import Document
 from ...errors import UserError
 from ...leaderboard.build import BUILT_BY, build
 from ...leaderboard.entry import DEFAULT_ROOT
-from ..options import parse_options, take_paths
+from ..command_line import CommandLine, CommandOptions, take_paths
 
 _PAGES = ["README.md", "index.html"]
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl leaderboard [FOLDER] [check=true]
 
     Build README.md, index.html, results.csv, marl-eval.json and a plot for each suite from the entries in FOLDER,
@@ -26,8 +25,8 @@ class Options(Document):
     check: bool = Field(False, description="write nothing, and fail if a built file is not current")
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     (root,) = take_paths(options.paths, "FOLDER")
     files = build(root)
     present = {name: (root / name).read_bytes() for name in files if (root / name).is_file()}

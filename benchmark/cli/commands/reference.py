@@ -13,19 +13,19 @@ from switchfl import Scenario
 from switchfl.support.cores import thread_count
 from switchfl.support.files import write_atomically
 
-from ...documents import Document, UserPath
+from ...documents import Cores, Tasks, UserPath
 from ...errors import UserError
 from ...leaderboard.references import Reference, ReferenceFigures, SuiteReference
 from ...progress import progress_bar
 from ...references.ceiling import run_alone
 from ...suites import Suite, load_suite, shipped_suites
-from ..options import parse_options
+from ..command_line import CommandLine, CommandOptions, key_of
 
 _TITLE = "Run-alone ceiling"
 _STANDING = "Each train runs alone on its shortest path, with its own breakdowns; no router can deliver more."
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl reference ceiling [suite=SUITE] [tasks=A,B] [out=FILE]
 
     Measure what the trains would achieve if each ran alone, on the test scenarios of every shipped suite by default.
@@ -33,13 +33,13 @@ class Options(Document):
 
     paths: list[str] = Field(default_factory=list)
     suite: str | None = Field(None, description="a shipped suite, or a YAML file")
-    tasks: str | None = Field(None, description="some of that suite's tasks, with commas between them")
+    tasks: Tasks = None
     out: UserPath | None = Field(None, description="a new YAML file for the figures, as in leaderboard/references")
-    workers: int | None = Field(None, ge=1, description="processes to use; all cores by default")
+    workers: Cores = None
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     name = " ".join(options.paths)
     if name != "ceiling":
         raise UserError(
@@ -47,13 +47,12 @@ def main(arguments: list[str]) -> int:
         )
     if options.out and options.out.exists():
         raise UserError(f"{options.out} exists already; remove it, or name another file")
-    if options.tasks and not options.suite:
+    if options.tasks is not None and not options.suite:
         raise UserError("tasks= needs suite= as well")
     suites = [load_suite(options.suite)] if options.suite else shipped_suites().values()
-    tasks = options.tasks.strip("[]").split(",") if options.tasks else None
-    figures = [_measure(suite, tasks, options.workers) for suite in suites]
+    figures = [_measure(suite, options.tasks, options.workers) for suite in suites]
     if options.out:
-        selection = [f"{key}={value}" for key, value in options if key in ("suite", "tasks") and value]
+        selection = [override for override in line.overrides if key_of(override) in ("suite", "tasks")]
         command = shlex.join(["switchfl", "reference", name, *selection])
         reference = Reference(name=_TITLE, standing=_STANDING, command=command, suites=figures)
         fields = reference.model_dump(mode="json", exclude_none=True)

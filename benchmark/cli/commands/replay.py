@@ -1,22 +1,16 @@
 """`switchfl replay`: one episode of a result or an entry as a web page, a GIF and a time-distance diagram."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from ...documents import Document, UserPath
+from ...documents import UserPath
 from ...errors import UserError, one_line
-from ..options import parse_options, take_paths
-
-if TYPE_CHECKING:
-    from switchfl.recording import Recording
-
-_MOST_DEADLOCKS_PRINTED = 5
+from ..command_line import CommandLine, CommandOptions, take_paths
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl replay RESULT_OR_ENTRY [episode=N] [OPTION=VALUE ...]
 
     Play an episode again from its log, and write a web page, a GIF and a time-distance diagram.
@@ -32,14 +26,16 @@ class Options(Document):
     diagram: Literal["png", "pdf", "svg", "false"] = Field("png", description="png, pdf, svg, or false for none")
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     (path,) = take_paths(options.paths, "RESULT_OR_ENTRY")
 
+    # These would slow --help down.
     from switchfl.recording import record_episode
     from switchfl.render import save_gif, save_page, save_time_distance
 
     from ...results import open_result
+    from ..replay_summary import deadlock_lines, loss_lines, worst_off
 
     stored, number = open_result(path), options.episode
     scenario, departures, choices = stored.episode(number)
@@ -58,14 +54,14 @@ def main(arguments: list[str]) -> int:
         f"{outcome.delivered}/{outcome.trains} delivered, {outcome.deadlocked} deadlocked, "
         f"{outcome.never_departed} never departed; score {outcome.score:.3f} after {outcome.ticks} ticks"
     )
-    print("\n".join(filter(None, [title, remark, figures, *_deadlock_lines(recording), *_loss_lines(recording)])))
+    print("\n".join(filter(None, [title, remark, figures, *deadlock_lines(recording), *loss_lines(recording)])))
     page = options.out
     if page.suffix.lower() != ".html":
         page /= f"{stored.folder.resolve().name}-episode-{number}.html"
     save_page(recording, page, title, remark)
     print(f"wrote {page}")
     if options.diagram != "false":
-        train = _worst_off(recording) if options.train is None else options.train
+        train = worst_off(recording) if options.train is None else options.train
         diagram = page.with_name(f"{page.stem}-train-{train}.{options.diagram}")
         save_time_distance(recording, train, diagram)
         print(f"wrote {diagram}")
@@ -73,48 +69,3 @@ def main(arguments: list[str]) -> int:
         save_gif(recording, page.with_suffix(".gif"), options.width, options.fps)
         print(f"wrote {page.with_suffix('.gif')}")
     return 0
-
-
-def _deadlock_lines(recording: "Recording") -> Iterator[str]:
-    from switchfl.causes import seal_of
-
-    for deadlock in recording.deadlocks[:_MOST_DEADLOCKS_PRINTED]:
-        tick, trains, queue = deadlock
-        waits = (
-            f"train {train} waits for {' or '.join(map(str, recording.stuck[train].waits_for)) or 'a way on'}"
-            for train in trains
-        )
-        yield f"deadlock at tick {tick}: {'; '.join(waits)}" + f" ({len(queue)} more stuck behind)" * bool(queue)
-        seal = seal_of(recording, deadlock)
-        yield f"  sealed at tick {seal.tick}: {seal.explanation}"
-    if len(recording.deadlocks) > _MOST_DEADLOCKS_PRINTED:
-        yield f"the page lists all {len(recording.deadlocks)} deadlocks"
-
-
-def _loss_lines(recording: "Recording") -> Iterator[str]:
-    """The other lost trains by fate and cause, with the one of each group that lost most time."""
-    from switchfl.causes import Fate, find_waits, grouped, lost_trains
-
-    for group in grouped(lost_trains(recording, find_waits(recording))):
-        worst = max(group, key=lambda lost: lost.ticks)
-        if worst.fate != Fate.DEADLOCKED:
-            more = f" ({len(group) - 1} more like it)" * (len(group) > 1)
-            yield f"{worst.fate}: train {worst.train}, {worst.explanation(recording.ticks)}{more}"
-
-
-def _worst_off(recording: "Recording") -> int:
-    """The train that sealed the first deadlock, or else one that ran but did not arrive, or else the latest."""
-    from switchfl.causes import seal_of
-    from switchfl.recording import Status
-
-    if recording.deadlocks:
-        return seal_of(recording, recording.deadlocks[0]).train
-    last, trains = recording.at(recording.ticks), recording.scenario.trains
-    return max(
-        range(len(trains)),
-        key=lambda handle: (
-            last["node"][handle] >= 0,
-            last["status"][handle] != Status.ARRIVED,
-            last["tick"][handle] - trains[handle].latest_arrival,
-        ),
-    )

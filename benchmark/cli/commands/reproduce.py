@@ -4,16 +4,16 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ...documents import Document, Name
+from ...documents import Name
 from ...errors import UserError
 from ...leaderboard.entry import StoredEntry
 from ...leaderboard.reproduction import mark_reproduced
 from ...results import open_result
 from ...results.folder import result_folder
-from ..options import parse_options
+from ..command_line import CommandLine, CommandOptions
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl reproduce ENTRY RERUN FRESH_RUN by=NAME
 
     Mark an entry as reproduced. RERUN is a new result of its router on its suite, and FRESH_RUN one with fresh_seed=N.
@@ -24,8 +24,8 @@ class Options(Document):
     by: Name = Field(description="who ran the router again")
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     if not options.paths:
         raise UserError("expected ENTRY RERUN FRESH_RUN; --help explains the command")
     entry, runs = StoredEntry(result_folder(options.paths[0])), list(map(open_result, options.paths[1:]))

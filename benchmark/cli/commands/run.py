@@ -9,14 +9,27 @@ from switchfl.support.files import write_atomically
 from ...results import Result, StoredResult, open_result
 from ...results.schema import UNREPEATABLE
 from ...results.tables import Swept, csv_row, ranked_by_suite, results_table, tasks_table, to_csv
+from ...runner.run import RunSettings
+from ..command_line import CommandLine, CommandOptions
 from ..hydra_app import launch
 from ..run_job import run_job
 
 _MOST_NOTES = 40
 
 
-def main(arguments: list[str]) -> int:
-    reports, sweep_folder = launch("run", run_job, arguments)
+class Options(RunSettings, CommandOptions):
+    """usage: switchfl run [-m] [suite=SUITE] [router=ROUTER] [OPTION=VALUE ...]
+
+    Evaluate a router on a suite. router.KEY=VALUE changes a setting of the router;
+    a Flatland policy takes router.obs_builder=MODULE.NAME.
+    """
+
+    config_name = "run"
+    groups = ("suite", "router")
+
+
+def main(line: CommandLine[Options]) -> int:
+    reports, sweep_folder = launch(line, run_job)
     results = [open_result(report.folder) for report in reports if report.folder]
     if results:
         _print_notes(results)

@@ -4,14 +4,13 @@ import importlib
 
 from pydantic import Field
 
-from ...documents import Document
 from ...errors import no_such
-from ..options import parse_options
+from ..command_line import CommandLine, CommandOptions
 
 SECTIONS = ("interfaces", "scenarios", "commands", "pictures", "learning", "scale")
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl speed [SECTION ...] [seed=N]
 
     Time SwitchFL on this machine, which should be otherwise idle. The sections are interfaces (the
@@ -22,8 +21,8 @@ class Options(Document):
     seed: int = Field(0, ge=0, le=10_000, description="picks the scenarios and the routing")
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     for name in set(options.paths) - {"all", *SECTIONS}:
         raise no_such("section", name, [*SECTIONS, "all"])
     print(f"{'Path':<30} {'Case':<23} {'Ratio':>8}  Figure")

@@ -1,72 +1,78 @@
-"""usage: switchfl study algorithm=A,B|learner=A,B suite=SUITE out=FOLDER [OPTION=VALUE ...]
+"""`switchfl study`: train several methods and seeds, evaluate them, and write a report."""
 
-Train every method with every seed on the same budget, evaluate each checkpoint on the whole test suite,
-and write a report. The same command resumes a study.
-
-  algorithm=A,B      algorithms of `switchfl benchmarl`
-  learner=A,B        or else learners of `switchfl train`
-  suite=SUITE        one suite, to train and test on
-  tasks=[A,B]        the tasks to train on; all by default
-  seed=0,1,2         the training seeds
-  out=FOLDER         gets training/, results/ and report/
-  workers=N          processes for each evaluation; all cores by default
-  launcher=LAUNCHER  where the jobs run, as for `switchfl run`
-
-Other options, such as frames= or minutes=, go to the command that trains; its --help lists them.
-Each further option with several values makes further methods.
-"""
-
+import dataclasses
 import functools
-import re
 import sys
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+from pydantic import Field
 
-from ...documents import MAX_NAME, user_path, validated
+from ...documents import MAX_NAME, Cores, Tasks, UserPath, validated
 from ...documents.yaml_files import read_yaml
 from ...errors import UserError
 from ...runner.run import RunSettings, run
-from ..hydra_app import launch, optimises, swept_options, swept_values
-from ..overrides import key_of, quoted
+from ...study.methods import Trial, by_method
+from ..command_line import CommandLine, CommandOptions, key_of
+from ..hydra_app import launch
+from ..overrides import in_brackets, quoted
+from ..present_job import optimises, swept_options, swept_values
+from ..training_runs import Delivered
 from . import benchmarl, train
-from .training_runs import Delivered
-
-if TYPE_CHECKING:
-    from ...study.methods import Trial
 
 
-def main(arguments: list[str]) -> int:
-    if {"-h", "--help"} & set(arguments):
-        print(__doc__, end="")
-        return 0
-    given = {key_of(argument): argument.partition("=")[2] for argument in arguments}
-    if ("algorithm" in given) == ("learner" in given):
+class Options(CommandOptions):
+    """usage: switchfl study algorithm=A,B|learner=A,B suite=SUITE out=FOLDER [OPTION=VALUE ...]
+
+    Train every method with every seed on the same budget, evaluate each checkpoint on the whole test suite,
+    and write a report. The same command resumes a study.
+
+    Other options, such as frames= or minutes=, go to the command that trains; its --help lists them.
+    A study needs no -m: each further option with several values makes further methods.
+    """
+
+    config_name = "train"  # or benchmarl, for a study of algorithms
+    groups = ("algorithm", "learner", "suite")
+
+    algorithm: str | None = Field(None, examples=["A,B"], description="algorithms of `switchfl benchmarl`")
+    learner: str | None = Field(None, examples=["A,B"], description="or else learners of `switchfl train`")
+    suite: str = Field("classic", examples=["SUITE"], description="one suite, to train and test on")
+    tasks: Tasks = Field(None, description="train only on these of the suite's tasks")
+    seed: str = Field("0,1,2", description="the training seeds")
+    out: UserPath | None = Field(None, examples=["FOLDER"], description="gets training/, results/ and report/")
+    workers: Cores = Field(None, description="how many cores each job uses, to train and to evaluate")
+
+
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
+    if (options.algorithm is None) == (options.learner is None):
         raise UserError("a study needs either algorithm= or learner=; --help explains the command")
-    if not given.get("out") or "output" in given:
-        raise UserError("a study needs out=FOLDER, and no output=; its training goes into that folder")
-    if not re.fullmatch(r"[1-9]\d*", given.get("workers", "1")):
-        raise UserError(f"workers must be a whole number of at least 1, not {given['workers']!r}")
-    out = user_path(given["out"])
-    options = [argument for argument in arguments if key_of(argument) not in ("out", "workers")]
-    options += ["seed=0,1,2"] * ("seed" not in given)
-    options += ["-m", f"output={quoted(str(out / 'training'))}", f"hydra.sweep.dir={quoted(str(out / 'jobs'))}"]
-    command, trains = "train", train.job
-    if "algorithm" in given:
+    if not (out := options.out):
+        raise UserError("a study needs out=FOLDER; its training goes into that folder")
+    overrides = [_passed_on(override, line) for override in line.overrides if key_of(override) != "out"]
+    overrides += [f"seed={options.seed}"] * ("seed" not in options.model_fields_set)
+    overrides += [f"out={quoted(str(out / 'training'))}", f"hydra.sweep.dir={quoted(str(out / 'jobs'))}"]
+    model: Any = train.Options
+    trains: Callable[..., Delivered] = train.job
+    if options.algorithm is not None:
         benchmarl.prepare()
-        command, trains = "benchmarl", functools.partial(benchmarl.job, whole_suite=True)
-    trials, _ = launch(command, functools.partial(_job, trains, out, given.get("workers")), options)
+        model, trains = benchmarl.Options, functools.partial(benchmarl.job, whole_suite=True)
+    sweep = dataclasses.replace(line, model=model, overrides=overrides, flags=line.flags | {"multirun": ""})
+    trials, _ = launch(sweep, functools.partial(_job, trains, out))
     return _report(trials, out / "report") if trials else 0
 
 
-def _job(trains: Callable[[DictConfig], Delivered], out: Path, workers: str | None, config: DictConfig) -> "Trial":
-    from hydra.core.hydra_config import HydraConfig
+def _passed_on(override: str, line: CommandLine) -> str:
+    """As in any command, `tasks=a,b` is a list unless -m was typed."""
+    key, _, value = override.partition("=")
+    return f"tasks={in_brackets(value)}" if key == "tasks" and "multirun" not in line.flags else override
 
-    from ...study.methods import Trial
 
+def _job(trains: Callable[..., Delivered], out: Path, options: Any, config: DictConfig) -> Trial:
     if optimises():
         raise UserError("a sweeper that optimises would tune on the test scenarios; tune with `benchmarl` or `train`")
     if any(key.partition(".")[0] == "suite" for key in swept_options()):
@@ -86,9 +92,9 @@ def _job(trains: Callable[[DictConfig], Delivered], out: Path, workers: str | No
     )
     if len(name := " ".join([name, *changes])) > MAX_NAME:
         raise UserError(f"the swept values give a name of more than {MAX_NAME} letters: {name}")
-    trained = trains(config)
-    fields = {"suite": OmegaConf.to_container(config.suite, resolve=True), "router": router_config | trained.settings}
-    fields |= {"out": out / "results" / trained.folder.name, "workers": workers or config.get("workers")}
+    trained = trains(options, config)
+    fields = {"suite": options.suite, "router": router_config | trained.settings}
+    fields |= {"out": out / "results" / trained.folder.name, "workers": config.workers}
     result, _ = run(validated(RunSettings, fields, "the study"), name, trained.folder.name)
     return Trial(name, swept, trained.folder, result)
 
@@ -100,9 +106,8 @@ def _router_config(name: str) -> dict[str, Any]:
     return read_yaml(path)
 
 
-def _report(trials: "list[Trial]", folder: Path) -> int:
-    from ...study.methods import by_method
-    from ...study.report import submit_commands, table, write_report
+def _report(trials: list[Trial], folder: Path) -> int:
+    from ...study.report import submit_commands, table, write_report  # matplotlib would slow --help down
 
     write_report(methods := by_method(trials), folder)
     print(f"\n{table(methods)}\n\nThe report is {folder / 'README.md'}")

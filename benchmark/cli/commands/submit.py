@@ -4,16 +4,16 @@ from pathlib import Path
 
 from pydantic import Field
 
-from ...documents import Name, UserPath, user_path, validated
+from ...documents import CommaList, Name, UserPath, user_path, validated
 from ...documents.yaml_files import read_yaml
 from ...errors import UserError
 from ...leaderboard.entry import DEFAULT_ROOT, Metadata
 from ...leaderboard.submission import submit
 from ...results import open_result
-from ..options import parse_options
+from ..command_line import CommandLine, CommandOptions
 
 
-class Options(Metadata):
+class Options(Metadata, CommandOptions):
     """usage: switchfl submit RESULT [RESULT ...] name=NAME [OPTION=VALUE ...]
 
     Verify a result, and write it as an entry under leaderboard/SUITE/vVERSION/NAME/.
@@ -23,20 +23,21 @@ class Options(Metadata):
     paths: list[Path] = Field(default_factory=list)
     name: Name | None = Field(None, description="the row's name")  # type: ignore[assignment]  # may be in the file
     metadata: UserPath | None = Field(None, description="a YAML file with any of the options above")
-    curves: str = Field("", description="a training folder or CSV file for each result, separated by commas")
+    curves: CommaList[str] = Field(
+        default_factory=list, description="a training folder or CSV file for each result, separated by commas"
+    )
     leaderboard: UserPath = Field(DEFAULT_ROOT, description="the leaderboard's folder")
     overwrite: bool = Field(False, description="replace the entry of this name")
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     if not options.paths:
         raise UserError("expected RESULT, but got 0 paths; --help explains the command")
     fields = read_yaml(options.metadata, texts=Metadata.model_fields) if options.metadata else {}
     fields |= options.model_dump(include=set(Metadata.model_fields), exclude_unset=True)
     metadata = validated(Metadata, fields, options.metadata or "the command line")
-    names = [options.curves] if len(options.paths) == 1 else options.curves.strip("[]").split(",")
-    curves = [user_path(name.strip()) for name in names if name]
+    curves = list(map(user_path, options.curves))
     folder = submit(list(map(open_result, options.paths)), metadata, options.leaderboard, options.overwrite, curves)
     print(f"Verified, and written to {folder}. Rebuild the tables with `switchfl leaderboard`.")
     return 0

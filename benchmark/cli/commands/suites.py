@@ -5,14 +5,14 @@ from tabulate import tabulate
 
 from switchfl.support.files import write_atomically
 
-from ...documents import Document
+from ...documents import Cores
 from ...errors import UserError
 from ...suites import Suite, load_suite, shipped_suites
 from ...suites.catalogue import frozen_file
-from ..options import parse_options
+from ..command_line import CommandLine, CommandOptions
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl suites [SUITE ...] [regenerate=true]
 
     List the shipped suites, or regenerate their test scenarios and check that they equal the frozen ones.
@@ -21,11 +21,11 @@ class Options(Document):
     paths: list[str] = Field(default_factory=list)
     regenerate: bool = Field(False, description="draw every test scenario again, without the cache, and compare")
     freeze: bool = Field(False, description="for maintainers: write the frozen file of a new suite or version")
-    workers: int | None = Field(None, ge=1, description="processes to use; all cores by default")
+    workers: Cores = None
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     suites = {name: load_suite(name) for name in options.paths or shipped_suites()}
     if options.freeze:
         for suite in suites.values():

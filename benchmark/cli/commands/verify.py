@@ -8,15 +8,15 @@ from pydantic import Field
 
 from switchfl import ScenarioError
 
-from ...documents import Document
+from ...documents import Cores
 from ...errors import UserError
 from ...leaderboard.entry import DEFAULT_ROOT, StoredEntry, entry_folders
 from ...results.folder import ENTRY_FILE, StoredResult, joint_summary, result_folder
 from ...results.verification import referee_result, verify_result
-from ..options import parse_options
+from ..command_line import CommandLine, CommandOptions
 
 
-class Options(Document):
+class Options(CommandOptions):
     """usage: switchfl verify [PATH ...] [referee=flatland [sample=N]]
 
     Replay the logs of an entry, a result, or a folder of them, and recompute every figure.
@@ -26,11 +26,11 @@ class Options(Document):
     paths: list[Path] = Field(default_factory=list)
     referee: Literal["engine", "flatland"] = Field("engine", description="flatland replays in stock Flatland as well")
     sample: int | None = Field(None, ge=1, description="give Flatland only so many quick episodes of each entry")
-    workers: int | None = Field(None, ge=1, description="processes for Flatland; all cores by default")
+    workers: Cores = None
 
 
-def main(arguments: list[str]) -> int:
-    options = parse_options(Options, arguments)
+def main(line: CommandLine[Options]) -> int:
+    options = line.options()
     if options.sample and options.referee != "flatland":
         raise UserError("sample= needs referee=flatland; the engine always replays every episode")
     rejected = checked = 0

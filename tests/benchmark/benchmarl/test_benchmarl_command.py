@@ -117,7 +117,7 @@ def test_train_takes_an_own_observer_too():
         "rewards@learner.rewards=learning",
         "network=mlp",
     ]
-    finished = switchfl("train", *learner, "learner.trains=12", "iterations=1", "training_scenarios=2", "threads=1")
+    finished = switchfl("train", *learner, "learner.trains=12", "iterations=1", "training_scenarios=2", "workers=1")
     assert finished.code == 0, finished.err
     assert evaluated(shlex.split(finished.out.splitlines()[-1])[1:]).router.observer == "own (Clock)"
 
@@ -166,7 +166,8 @@ def test_the_help_offers_only_real_choices():
         ("layout=batched", "a stock algorithm"),
         ("algorithm=maddpg", "not compatible"),
         ("tasks=[big]", "choose from demo"),
-        ("tasks=demo", "tasks: Input should be a valid list"),
+        ("tasks=demo,big", "no task named 'big'"),
+        ("rewards=gone.pay", "cannot import gone.pay"),
         ("training_scenarios=many", "training_scenarios: Input should be a valid integer"),
         ("validation_scenarios=0", "validation_scenarios: Input should be greater than 0"),
         ("rewards.team_share=3", "team_share"),

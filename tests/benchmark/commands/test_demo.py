@@ -20,15 +20,15 @@ def test_the_default_episode():
 
 
 def test_compare():
-    output = demo("--policy", "compare", "--episodes", 10, "--show", 0)
+    output = demo("router=random,shortest_path", "episodes=10", "show=0")
     assert output.split()[-4:] == ["random", "10/60", "shortest_path", "51/60"]
     assert "switch_" not in output
 
 
 def test_map_options_and_gif(tmp_path):
     gif = tmp_path / "new folder" / "démo.gif"
-    arguments = ["--policy", "random", "--seed", 3, "--trains", 2, "--size", 25, "--cities", 2, "--show", 1]
-    output = demo(*arguments, "--gif", gif, "--gif-width", 160, "--gif-fps", 20)
+    arguments = ["router=random", "seed=3", "trains=2", "size=25", "cities=2", "show=1"]
+    output = demo(*arguments, f"out={gif}", "width=160", "fps=20")
     assert "25x25" in output and "2 trains" in output and "random routing, seed 3" in output
     assert output.startswith(demo(*arguments))
     with Image.open(gif) as image:
@@ -38,13 +38,13 @@ def test_map_options_and_gif(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--size 5", "too small"),
-        ("--trains 0", "no trains"),
-        ("--cities 1", "at least 2 cities"),
-        ("--policy best", "shortest_path"),
-        ("--seed -1", "--seed"),
-        ("--episodes 0", "--episodes"),
-        ("--gif-fps nan", "--gif-fps"),
+        ("size=5", "too small"),
+        ("trains=0", "no trains"),
+        ("cities=1", "at least 2 cities"),
+        ("router=best", "shortest_path"),
+        ("seed=-1", "seed: "),
+        ("episodes=0", "episodes: "),
+        ("fps=nan", "fps: "),
     ],
 )
 def test_bad_input_gets_one_line(arguments, cause):

@@ -16,7 +16,7 @@ from switchfl_benchmark.routers.checkpoint import Checkpoint
 from switchfl_benchmark.routers.q_routing import QRouting
 from switchfl_benchmark.suites import Suite, load_suite
 
-SMALL = ["iterations=4", "training_scenarios=3", "validation_scenarios=2", "threads=1"]
+SMALL = ["iterations=4", "training_scenarios=3", "validation_scenarios=2", "workers=1"]
 WANDERER = ["train", "-cd", "conf", "learner=wanderer", *SMALL]
 
 
@@ -40,9 +40,7 @@ def record(folder):
 
 
 def test_run_evaluates_what_train_writes(tmp_path):
-    (folder,) = trained(
-        "train", "learner=q_routing", *SMALL, "learner.trains_per_task=60", "seed=3", "output=Zürich HB"
-    )
+    (folder,) = trained("train", "learner=q_routing", *SMALL, "learner.trains_per_task=60", "seed=3", "out=Zürich HB")
     training = record(folder)
     assert (training.learner, training.suite) == ("q_routing", "classic")
     assert (training.seed, training.budget.iterations) == (3, 4)
@@ -52,7 +50,7 @@ def test_run_evaluates_what_train_writes(tmp_path):
 
 
 def test_the_last_line_is_a_command_that_runs(tmp_path):
-    finished = switchfl("train", *SMALL, "learner.trains_per_task=60", "seed=7", "output=Zürich HB")
+    finished = switchfl("train", *SMALL, "learner.trains_per_task=60", "seed=7", "out=Zürich HB")
     _, *command = shlex.split(finished.out.splitlines()[-1])
     assert command[-1] == "suite=classic"
     assert switchfl(*command, "workers=1", "out=result").code == 0
@@ -116,7 +114,7 @@ def test_optuna_maximises_the_share_delivered_on_validation(tmp_path):
         ("learner.gamma=2", "q_routing: gamma: .*less than or equal to 1"),
         ("+learner.gama=1", "no option or field 'gama'; choose from .*gamma"),
         ("learner._target_=gone.Learner", "cannot import gone.Learner"),
-        ("learner._target_=5", "cannot import 5"),
+        ("learner._target_=5", "'5' names no module"),
         ("learner._target_=builtins.print", "no subclass"),
         ("tasks=[big]", "no task .*'big'; choose from demo"),
         ("device=cuda", "runs on the CPU"),
@@ -125,7 +123,7 @@ def test_optuna_maximises_the_share_delivered_on_validation(tmp_path):
         ("learner=evolved learner.pairs=0", "evolved: pairs: .*greater than 0"),
         ("hold=[8,0]", "hold must be"),
         ("iterations=null", "never end"),
-        ("output=conf/learner/wanderer.yaml", "Not a directory"),
+        ("out=conf/learner/wanderer.yaml", "Not a directory"),
     ],
 )
 def test_a_mistake_gets_one_line(option, message):
@@ -134,11 +132,11 @@ def test_a_mistake_gets_one_line(option, message):
 
 def test_a_sweep_takes_the_launchers_of_run(tmp_path):
     options = ["iterations=1", "training_scenarios=2", "validation_scenarios=2", "learner.trains_per_task=60"]
-    finished = switchfl("train", "-m", "launcher=joblib", "seed=1,2", f"output={tmp_path}", *options)
+    finished = switchfl("train", "-m", "launcher=joblib", "seed=1,2", f"out={tmp_path}", *options)
     assert finished.code == 0, finished.err
     with Path(re.findall(r"This table is in (.*)", finished.out)[0]).open(encoding="utf-8") as table:
         assert [record(row["folder"]).seed for row in csv.DictReader(table)] == [1, 2]
-    assert "threads: 1" in switchfl("train", "launcher=joblib", "--cfg", "job", "--resolve").out
+    assert "workers: 1" in switchfl("train", "launcher=joblib", "--cfg", "job", "--resolve").out
 
 
 def test_an_edited_learner_starts_afresh(tmp_path, monkeypatch):
@@ -148,6 +146,12 @@ def test_an_edited_learner_starts_afresh(tmp_path, monkeypatch):
         (tmp_path / "edited.py").write_text(f"from toy_learner import Wanderer\nclass Mine(Wanderer):\n    '{remark}'")
         folders.update(trained(*WANDERER, "learner._target_=edited.Mine"))
     assert len(folders) == 2
+
+
+def test_a_learner_may_lie_in_any_file(tmp_path):
+    (tmp_path / "my code").mkdir()
+    (tmp_path / "my code" / "filed.py").write_text("from toy_learner import Wanderer\nclass Mine(Wanderer): pass")
+    assert len(trained(*WANDERER, "learner._target_=my code/filed.py:Mine")) == 1
 
 
 def test_shipped_learners_hold_by_default_and_their_routers_do_the_same(tmp_path):

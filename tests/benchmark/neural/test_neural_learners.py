@@ -135,7 +135,7 @@ def test_an_exit_scorer_is_a_warm_start_that_plays_as_it_did(start):
 @pytest.mark.parametrize("sampled", [False, True])
 def test_a_checkpoint_plays_as_it_did_on_validation_and_is_a_warm_start(tmp_path, sampled):
     options = ["learner.trains=60", f"learner.sampled={sampled}", "network=mlp", "hold=[5,2]", "iterations=2"]
-    sizes = ["training_scenarios=2", "validation_scenarios=3", "threads=1", f"output={tmp_path}"]
+    sizes = ["training_scenarios=2", "validation_scenarios=3", "workers=1", f"out={tmp_path}"]
     assert switchfl("train", "learner=mappo", "suite=classic", *options, *sizes).code == 0
     (file,) = tmp_path.rglob("best.safetensors")
     checkpoint, router = Checkpoint.load(file), trained_router("mappo", str(file))

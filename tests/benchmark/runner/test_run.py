@@ -158,7 +158,7 @@ def test_runs_without_a_folder_get_new_ones_and_never_share(tmp_path):
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
-        ("suite=clasic", "no suite 'clasic'; choose from classic, files, flatland3, networks"),
+        ("suite=clasic", "no suite 'clasic'; choose from classic, files, flatland3, mainline, networks"),
         ("router=shortest", "shortest_path"),
         ("rooter=hold", "no option 'rooter'; choose from out, tasks, split, fresh_seed"),
         ("suite.departure=signalled", "suite.departures"),
@@ -167,12 +167,17 @@ def test_runs_without_a_folder_get_new_ones_and_never_share(tmp_path):
         ("launcher=slrum", "choose from joblib, ray, slurm"),
         ("launcher=joblib", "applies only to a sweep; add -m"),
         ("split=dev", "'test', 'validation' or 'training'"),
-        ("workers=0", "workers: Input should be greater than or equal to 1"),
+        ("workers=0", "workers: Input should be greater than 0"),
         ("router=hold,random", "add -m to sweep"),
         ("classic", "write key=value"),
         ("learner=ippo", "no option 'learner'; choose from out, tasks"),
         ("suite=2024", "no suite '2024'; choose from classic"),
         ("launcher=null", "choose from joblib, ray, slurm"),
+        ("hydra.sweper.params=1", "no option 'hydra.sweper.params'; choose from hydra.run"),
+        ("seed=range(3)", "add -m to sweep"),
+        ("suite=files", "suite.path is needed"),
+        ("-cd=nowhere", "no folder of configs"),
+        ("--cfg", "--cfg needs a value"),
         ("--config-name=mine", "--config-name is not supported"),
     ],
 )
@@ -185,7 +190,7 @@ def test_help_lists_the_groups_of_this_command_alone():
     groups = switchfl("run", own("nearest"), "--help").out.strip().rpartition("\n\n")[2]
     choices = dict(line.split(": ") for line in groups.splitlines())
     assert list(choices) == ["suite", "router", "launcher"]
-    assert choices["suite"] == "classic, files, flatland3, networks"
+    assert choices["suite"] == "classic, files, flatland3, mainline, networks"
     assert "nearest" not in choices["router"]
 
 

@@ -107,6 +107,15 @@ def test_hydras_mode_and_working_folder(tmp_path, monkeypatch):
     assert run("single", "hydra.job.chdir=true", "hydra.run.dir=elsewhere").result.summary.delivered > 0
 
 
+def test_a_config_of_the_users_may_ask_for_a_sweep(tmp_path):
+    (tmp_path / "conf" / "plan").mkdir(parents=True)
+    plan = "# @package _global_\nhydra: {mode: MULTIRUN, sweeper: {params: {router: 'hold,random'}}}"
+    (tmp_path / "conf" / "plan" / "both.yaml").write_text(plan)
+    assert switchfl("run", "-cd", tmp_path / "conf", "+plan=both", "workers=1", f"out={tmp_path}").code == 0
+    assert {row["router"] for row in rows_of(tmp_path)} == {"hold", "random"}
+    assert not list(tmp_path.glob(".*"))
+
+
 def test_a_sweep_spares_a_table_that_is_not_its_own(tmp_path):
     (tmp_path / "results.csv").write_text("my,own")
     assert "results-2.csv" in switchfl("run", "-m", "router=hold", f"out={tmp_path}").out

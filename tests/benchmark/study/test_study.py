@@ -64,7 +64,7 @@ def test_a_study_takes_learners_and_launchers_and_keeps_names_as_text():
     [
         ("out=x", "either algorithm= or learner="),
         ("algorithm=iql", "needs out="),
-        ("algorithm=iql out=x workers=0", "workers must be"),
+        ("algorithm=iql out=x workers=0", "workers: Input should be greater than 0"),
         ("algorithm=iql out=x seed=0 suite=classic,networks", "on one suite"),
         ("algorithm=iql out=x seed=0 suite=networks tasks=[small] experiment.share_policy_params=false", "tied to"),
     ],

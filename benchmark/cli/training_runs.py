@@ -5,12 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
+from tabulate import tabulate
 
 from switchfl.support.files import write_atomically
 
-from ...own_code import is_own_name
-from ..hydra_app import swept_values
-from ..overrides import OWN
+from ..learners.job import Trained
+from ..own_code import is_own_name
+from ..results.tables import to_csv
+from ..routers.checkpoint import BEST
+from .overrides import OWN
+from .present_job import swept_values
 
 
 class Delivered(float):
@@ -24,10 +28,8 @@ class Delivered(float):
     settings: dict[str, str]
 
 
-def report_run(trained: Any, router: str, observer: str) -> Delivered:
-    """Print how a `Trained` run went, and the command that evaluates it."""
-    from ...routers.checkpoint import BEST
-
+def report_run(trained: Trained, router: str, observer: str) -> Delivered:
+    """Print how a run went, and the command that evaluates it."""
     folder, training = trained
     budget, figures, hydra = training.budget, training.validation, HydraConfig.get()
     settings = {"checkpoint": str(folder / BEST)} | ({"observer": observer} if is_own_name(observer) else {})
@@ -35,7 +37,7 @@ def report_run(trained: Any, router: str, observer: str) -> Delivered:
     evaluate = ["switchfl", "run", f"router={router}", *(f"router.{key}={value}" for key, value in settings.items())]
     evaluate.append(f"suite={'YOUR_SUITE.yaml' if suite.startswith(OWN) else suite}")
     if training.settings.get("tied_to"):
-        evaluate.append(f"tasks=[{','.join(training.tasks)}]")
+        evaluate.append(f"tasks={','.join(training.tasks)}")
     print(
         f"{training.learner} ran {budget.iterations} iterations in {budget.wall_seconds:.0f} s"
         f" ({budget.cpu_seconds:.0f} s of CPU). Iteration {training.iteration} did best on validation:"
@@ -52,10 +54,6 @@ def report_run(trained: Any, router: str, observer: str) -> Delivered:
 def report_sweep(runs: list[Delivered], folder: Path | None) -> None:
     if not (runs and folder):
         return
-    from tabulate import tabulate
-
-    from ...results.tables import to_csv
-
     shown = [{key: _shown(value) for key, value in run.row.items() if key != "options"} for run in runs]
     print(tabulate(shown, "keys", disable_numparse=True))
     write_atomically(folder / "runs.csv", to_csv([run.row for run in runs]))
