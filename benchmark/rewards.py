@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,14 +15,13 @@ from switchfl.engine.state import STOP
 from switchfl.observer import CompiledObserver
 from switchfl.rewards import DEFAULT_STOP_PENALTY, counts_arrivals, ending_reward
 from switchfl.vector_env.info import Transitions
+from switchfl.vector_env.paying import RewardFunction, check_callable
 
 from .documents import Document, validated
 from .documents.yaml_files import read_yaml
 from .errors import UserError
 from .own_code import locate, own_code_digest
 
-RewardFunction = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
-"""Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario."""
 _HALF_STANDING_TOLL = 80  # ticks
 _LONGEST_CHARGED = 30  # ticks; how things stood at a choice says little about any later ones
 _OBSERVERS_NEEDED = {
@@ -100,6 +99,14 @@ class Rewards(Document):
 def learning_rewards(**settings: Any) -> Rewards:
     """The default for learners, which works with any observer. `docs/training.md` has the experiment behind it."""
     return Rewards(**read_yaml(Path(str(files("switchfl_conf") / "rewards" / "learning.yaml"))) | settings)
+
+
+def rewards_for(observer: CompiledObserver, rewards: RewardFunction | None) -> RewardFunction:
+    """`rewards`, or else the default for learners, checked to work with this observer."""
+    check_callable(rewards := rewards or learning_rewards())
+    if isinstance(rewards, Rewards):
+        rewards.check_observer(observer)
+    return rewards
 
 
 def load_rewards(config: Mapping[str, Any]) -> tuple[RewardFunction, dict[str, Any]]:

@@ -1,12 +1,10 @@
 """Makes any BenchMARL `Experiment` on our tasks play each validation scenario once, and log our figures."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 import torch
 from benchmarl.experiment import Callback, Experiment
-from benchmarl.utils import _add_rnn_transforms
 from tensordict import TensorDictBase
 from torchrl.data import Unbounded
 from torchrl.envs import TransformedEnv
@@ -15,15 +13,8 @@ from ..torchrl import GROUP, BatchedSwitchEnv
 from ..torchrl.slots import MaskedRandomActions
 from ..torchrl.worlds import Worlds
 from .delivered import final_figures, keep_earlier_validations, log_validation
+from .internals import with_recurrent_state
 from .models import loop_instead_of_vmap
-
-
-def calling_experiment() -> Experiment | None:
-    """The experiment that is setting a task up. BenchMARL passes it to no task, and `Benchmark` takes no callbacks."""
-    frame = inspect.currentframe()
-    while frame and not isinstance(frame.f_locals.get("self"), Experiment):
-        frame = frame.f_back
-    return frame.f_locals["self"] if frame else None
 
 
 class Validation(Callback):
@@ -41,7 +32,7 @@ class Validation(Callback):
         keep_earlier_validations(experiment)
         env = experiment.task.validation_env(experiment)
         if experiment.model_config.is_rnn:
-            env = _add_rnn_transforms(lambda: env, experiment.group_map, experiment.model_config)()
+            env = with_recurrent_state(env, experiment)
         experiment.test_env.close()
         experiment.test_env = _OneEpisodeEach(env, auto_unwrap=True)
 

@@ -15,6 +15,7 @@ from torchrl.objectives import DiscreteSACLoss, LossModule
 from switchfl.slots import LAYOUTS
 
 from ..errors import UserError, no_such, one_line
+from ..torchrl.internals import run_shared_network
 
 
 def _slots_that_are(feature: str, tensordict: TensorDictBase, group: str) -> torch.Tensor:
@@ -39,8 +40,7 @@ class SkippingMlp(Mlp):
         else:
             matters = ~_slots_that_are("finished", tensordict, group)
         rows = matters.flatten().nonzero().squeeze(1)
-        with self.mlp.params.to_module(self.mlp._empty_net):
-            values = self.mlp._empty_net(tensordict.get(self.in_key).flatten(0, -2).index_select(0, rows))
+        values = run_shared_network(self.mlp, tensordict.get(self.in_key).flatten(0, -2).index_select(0, rows))
         return tensordict.set(self.out_key, _spread(values, rows, matters.shape))
 
 
@@ -146,7 +146,7 @@ def loop_instead_of_vmap(loss: LossModule) -> None:
     loss.value_estimator.deactivate_vmap = True
     if isinstance(loss, DiscreteSACLoss):
         loss.deactivate_vmap = True
-        loss._make_vmap()
+        loss.set_vmap_randomness(loss.vmap_randomness)  # this makes the loss take up the change
 
 
 def layers(model: ModelConfig) -> Sequence[ModelConfig]:

@@ -6,56 +6,37 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import torch
-from benchmarl.experiment import Experiment
 from benchmarl.utils import local_seed
 from tensordict import TensorDictBase
 from torchrl import logger as torchrl_logger
 from torchrl.modules import EGreedyModule
 
+from ..neural.threads import torch_threads
 from .delivered import keep_earlier_validations
+from .internals import OpenExperiment
 
 _LOSSES = ("loss", "loss_critic", "loss_qvalue", "entropy", "kl_approx")
 
 
 @contextlib.contextmanager
 def isolated(seed: int, threads: int = 1) -> Iterator[None]:
-    """BenchMARL uses the global random states, so they are put back. One thread gives the same sums everywhere."""
-    with local_seed(), warnings.catch_warnings(), contextlib.ExitStack() as undo:
+    """BenchMARL uses the global random states, so they are put back."""
+    with local_seed(), torch_threads(threads), warnings.catch_warnings(), contextlib.ExitStack() as undo:
         warnings.filterwarnings("ignore", module="torch|benchmarl|tensordict")  # of how they call each other
         undo.callback(torchrl_logger.setLevel, torchrl_logger.level)
-        undo.callback(torch.set_num_threads, torch.get_num_threads())
         torchrl_logger.setLevel("WARNING")
-        torch.set_num_threads(threads)
         torch.manual_seed(seed)
         yield
 
 
-class SteppedExperiment(Experiment):
+class SteppedExperiment(OpenExperiment):
     """It has one group, and keeps no folder and no logs until `log_to`."""
 
-    logger: Any = None
-    callbacks: list[Any]
-
-    def _setup_name(self) -> None:
-        pass
-
-    def _setup_logger(self) -> None:
-        pass
-
     def log_to(self, folder: Path) -> None:
-        # BenchMARL names an experiment at random, unless it is restored from a checkpoint.
-        self.config.restore_file, self.callbacks = str(folder / "checkpoints" / "none"), []
-        super()._setup_name()
-        self.config.restore_file = None
-        super()._setup_logger()
+        self.start_logs(folder)
         keep_earlier_validations(self)
-
-    def save(self) -> None:
-        """Write BenchMARL's own checkpoint."""
-        self._save_experiment()
 
     @property
     def group(self) -> str:
@@ -86,13 +67,11 @@ class SteppedExperiment(Experiment):
 
     def _learn(self, batch: TensorDictBase) -> TensorDictBase:
         config, buffer = self.config, self.replay_buffers[self.group]
-        rows = batch.exclude(*self._get_excluded_keys(self.group)).to(config.train_device)
+        rows = batch.exclude("info", (self.group, "info"), ("next", self.group, "info")).to(config.train_device)
         rows = self.algorithm.process_batch(self.group, rows)
         buffer.extend((rows if self.algorithm.has_rnn else rows.reshape(-1)).to(buffer.storage.device))
         minibatches = -(-config.train_batch_size(self.on_policy) // config.train_minibatch_size(self.on_policy))
-        updates = [
-            self._optimizer_loop(self.group) for _ in range(config.n_optimizer_steps(self.on_policy) * minibatches)
-        ]
+        updates = [self.update(self.group) for _ in range(config.n_optimizer_steps(self.on_policy) * minibatches)]
         for module in self.policy.modules():
             if isinstance(module, EGreedyModule):
                 module.step(batch.numel())

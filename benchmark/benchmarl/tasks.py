@@ -15,14 +15,16 @@ from switchfl import Scenario
 from switchfl.observer import CompiledObserver
 from switchfl.simulation.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.slots import LAYOUTS
+from switchfl.vector_env.paying import RewardFunction
 
-from ..rewards import RewardFunction, Rewards, learning_rewards
+from ..rewards import Rewards, learning_rewards
 from ..routers.interface import vector_observer
 from ..torchrl import SlotEnv
 from ..torchrl.splits import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_by_task
 from .combinations import check_combination, check_tie, slot_models, tie
 from .delivered import shares_by_task
-from .evaluation import ScoredBatchedEnv, Validation, calling_experiment
+from .evaluation import ScoredBatchedEnv, Validation
+from .internals import calling_experiment
 from .models import Inputs, reads_state
 
 ByTask = dict[str, list[Scenario]]

@@ -1,6 +1,5 @@
 """What the learners with a torch network share: playing a batch of episodes, the optimiser, and the state."""
 
-import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Annotated
@@ -22,6 +21,7 @@ from ..routers.interface import vector_observer
 from ..routers.network import Layers, network_router
 from .experience import Collector, Experience, lambda_returns
 from .networks import NetworkSettings, Perceptron, Policy
+from .threads import torch_threads
 from .warm_start import first_weights
 
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
@@ -79,7 +79,7 @@ class NeuralLearner(Learner):
         tasks, scenarios = self.course.draw_episodes(self.settings.trains, self.settings.size_bias, rng)
         experience = self._collector.collect(Layers.of(self.weights(), self.observer), scenarios, rng)
         self._optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
-        with _one_thread():
+        with torch_threads(1):
             by_update = self.learn(experience, rng, progress) if len(experience.actions) else {}
         figures = {name: float(np.mean(values)) for name, values in by_update.items() if values}
         return figures | {"choices": len(experience.actions)} | figures_by_task(tasks, experience.outcomes)
@@ -141,14 +141,3 @@ class NeuralLearner(Learner):
             for part, zero in zip(_ADAM_STATE, zeros, strict=True):
                 tensors[f"{name}.{part}"] = self._optimizer.state[parameter].setdefault(part, zero)
         return tensors
-
-
-@contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """With more, torch's sums would depend on their number."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -14,8 +14,9 @@ from switchfl.observer import CompiledObserver
 from switchfl.observer.world_summary import SUMMARY
 from switchfl.simulation.holding import LEARNING_HOLD, HoldLike, as_hold
 from switchfl.vector_env.info import ONLY_STOP
+from switchfl.vector_env.paying import RewardFunction, base_reward
 
-from ..rewards import RewardFunction, Rewards, learning_rewards
+from ..rewards import rewards_for
 from ..routers.interface import vector_observer
 from . import transition_queue
 from .batches import Scenarios, as_tensordict, marked_worlds, number_tasks
@@ -59,11 +60,8 @@ class BatchedSwitchEnv(EnvBase):
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}")
         super().__init__(device=device, batch_size=torch.Size([num_envs]))
-        self.observer, self.rewards = vector_observer(observer or "standard"), rewards or learning_rewards()
-        if isinstance(self.rewards, Rewards):
-            self.rewards.check_observer(self.observer)
-        elif not callable(self.rewards):
-            raise TypeError(f"rewards must be Rewards(...) or a function, not {self.rewards!r:.80}")
+        self.observer = vector_observer(observer or "standard")
+        self.rewards = rewards_for(self.observer, rewards)
         self.hold = as_hold(hold)
         self.departures, self.has_state, self.threads = departures, state, threads
         self.group_map = {GROUP: ["deciding_switch"]}
@@ -84,14 +82,14 @@ class BatchedSwitchEnv(EnvBase):
         order = np.arange(len(self.scenarios))
         if self._seed is not None:
             order = np.random.default_rng(self._seed).permutation(order)
-        terms = self.rewards if isinstance(self.rewards, Rewards) else Rewards(stop_penalty=0)
+        kind, stop_penalty = base_reward(self.rewards)
         env = VectorSwitchEnv(
             [self.scenarios[number] for number in order],
             self.batch_size[0],
             observer=self.observer,
             departures=self.departures,
-            reward=terms.kind,
-            stop_penalty=terms.stop_penalty,
+            reward=kind,
+            stop_penalty=stop_penalty,
             hold=self.hold,
             threads=self.threads,
         )

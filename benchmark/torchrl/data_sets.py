@@ -9,10 +9,11 @@ from tensordict import TensorDict
 
 from switchfl import VectorSwitchEnv
 from switchfl.observer import CompiledObserver
+from switchfl.vector_env.paying import RewardFunction, base_reward, pay
 
 from ..errors import UserError
 from ..results import StoredResult, open_result
-from ..rewards import RewardFunction, Rewards, learning_rewards
+from ..rewards import rewards_for
 from ..routers.interface import vector_observer
 from .batches import as_tensordict
 from .slots import ends_at_horizon
@@ -31,9 +32,8 @@ def read_transitions(
     has `reward`, `done`, `terminated`, and the `observation` and `action_mask` of that train's next choice.
     Failed episodes are left out.
     """
-    stored, observer, rewards = open_result(result), vector_observer(observer), rewards or learning_rewards()
-    if isinstance(rewards, Rewards):
-        rewards.check_observer(observer)
+    stored, observer = open_result(result), vector_observer(observer)
+    rewards = rewards_for(observer, rewards)
     numbers = [number for number, each in enumerate(stored.result.episodes) if each.choices and not each.failure]
     if not numbers:
         raise UserError(f"{stored.folder} has no finished episode with a choice in it")
@@ -53,9 +53,9 @@ def _replay(
     columns: dict[str, list[np.ndarray]],
 ) -> None:
     scenarios, departures, logs = zip(*map(stored.episode, numbers), strict=True)
-    terms = rewards if isinstance(rewards, Rewards) else Rewards(stop_penalty=0)
+    kind, stop_penalty = base_reward(rewards)
     env = VectorSwitchEnv(
-        scenarios, observer=observer, departures=departures[0], reward=terms.kind, stop_penalty=terms.stop_penalty
+        scenarios, observer=observer, departures=departures[0], reward=kind, stop_penalty=stop_penalty
     )
     trains, horizons, lengths = np.array(
         [(len(s.trains), s.horizon, len(log)) for s, log in zip(scenarios, logs, strict=True)]
@@ -69,6 +69,7 @@ def _replay(
         if (info["_outcomes"] != (step == lengths)).any():
             raise UserError(f"{stored.folder} does not replay: a log does not end with its episode")
         closed = info["transitions"]
+        paid = pay(rewards, closed, trains[closed.world], horizons[closed.world])
         ended = closed.terminal | (closed.truncated & (closed.deadlocked | ends_at_horizon(rewards)))
         parts = {
             "observation": closed.obs,
@@ -80,9 +81,7 @@ def _replay(
             "steps_to_next_obs": closed.tau[:, None],
             "next.observation": closed.next_obs,
             "next.action_mask": closed.next_mask,
-            "next.reward": np.asarray(rewards(closed, trains[closed.world], horizons[closed.world]), np.float32)[
-                :, None
-            ],
+            "next.reward": paid.astype(np.float32)[:, None],
             "next.done": (closed.terminal | closed.truncated)[:, None],
             "next.terminated": ended[:, None],
         }

@@ -15,6 +15,7 @@ from switchfl.observer import CompiledObserver, StandardObserver
 from switchfl.observer.standard import describe_and_reduce
 
 from .batched import GROUP
+from .internals import skipped_step
 
 
 def groups_by_shape(env: ASyncSwitchEnv) -> dict[str, list[str]]:
@@ -40,6 +41,7 @@ class SwitchWrapper(PettingZooWrapper):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="PettingZoo in TorchRL is tested using")
             super().__init__(env, group_map=groups_by_shape(env), use_mask=True, seed=seed, device=device)
+        self._switch_env = env
         self._is_compiled = type(env.observer).observe in (StandardObserver.observe, CompiledObserver.observe)
         self._groups: list[_Group] = []
         self._places: dict[str, tuple[_Group, int]] = {}
@@ -52,18 +54,20 @@ class SwitchWrapper(PettingZooWrapper):
         """With `_step=False` the episode stays as it is. TorchRL 0.11 raises there."""
         if tensordict.get("_step", torch.tensor(True)).any():
             return super().step(tensordict)
-        return tensordict.set("next", self._skip_tensordict(tensordict.exclude("_step")))
+        return tensordict.set("next", skipped_step(self, tensordict.exclude("_step")))
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
         seed, self._next_seed = self._next_seed, None
         first = super()._reset(tensordict, **{"seed": seed} | kwargs)
         if self._is_compiled:
-            self._groups = [_Group(self._env, name, agents, first[name]) for name, agents in self.group_map.items()]
+            self._groups = [
+                _Group(self._switch_env, name, agents, first[name]) for name, agents in self.group_map.items()
+            ]
             self._places = {agent: (group, row) for group in self._groups for row, agent in enumerate(group.agents)}
         return first
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        env = self._env
+        env = self._switch_env
         if not self._groups or env.active_train is None:
             return super()._step(tensordict)
         acted = env.agent_selection

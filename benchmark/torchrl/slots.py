@@ -14,9 +14,10 @@ from switchfl.observer import CompiledObserver
 from switchfl.observer.world_summary import SUMMARY
 from switchfl.simulation.holding import LEARNING_HOLD, HoldLike
 from switchfl.slots import LAYOUTS, View
+from switchfl.vector_env.paying import RewardFunction
 
 from ..errors import no_such
-from ..rewards import RewardFunction, Rewards, learning_rewards
+from ..rewards import rewards_for
 from ..routers.interface import vector_observer
 from .batches import Scenarios, as_tensordict, marked_worlds, number_tasks
 from .splits import SCENARIOS_PER_TASK, SuiteSource, as_suite, scenarios_by_task
@@ -83,9 +84,8 @@ class SlotEnv(MaskedRandomActions):
         if neighbour_sets and not neighbours:
             raise ValueError("neighbour_sets needs neighbours of at least 1")
         super().__init__(device=device, batch_size=torch.Size([num_envs]))
-        self.observer, self.rewards = vector_observer(observer), rewards or learning_rewards()
-        if isinstance(self.rewards, Rewards):
-            self.rewards.check_observer(self.observer)
+        self.observer = vector_observer(observer)
+        self.rewards = rewards_for(self.observer, rewards)
         self.tasks, self.scenarios, self._task_numbers = number_tasks(scenarios, self.observer)
         self.slots = LAYOUTS[layout].for_learning(
             self.scenarios, num_envs, self.observer, departures, hold, self.rewards, neighbours, slots

@@ -4,8 +4,8 @@ import numpy as np
 
 from switchfl import VectorSwitchEnv
 from switchfl.observer.world_summary import SUMMARY, summarise
+from switchfl.vector_env.paying import RewardFunction, pay
 
-from ..rewards import RewardFunction
 from . import transition_queue
 
 
@@ -43,9 +43,7 @@ class Worlds:
         self.observations, _, terminated, truncated, self.info = self.env.step(actions, only=only)
         closed, outcomes, ended = self.info["transitions"], self.info["outcomes"], terminated | truncated
         scenarios = before["scenario"][closed.world]
-        paid = np.asarray(self.rewards(closed, self.trains[scenarios], self.horizons[scenarios]), np.float64)
-        if paid.shape != (len(closed),) or not np.isfinite(paid).all():
-            raise ValueError(f"the reward function must give {len(closed)} finite numbers here, not {paid!r:.200}")
+        paid = pay(self.rewards, closed, self.trains[scenarios], self.horizons[scenarios])
         transition_queue.advance(self.queue, self.steps, stepped, before["train"], closed.reports, paid)
         self.steps += stepped
         np.copyto(self.terminated, terminated, where=stepped)

@@ -18,14 +18,9 @@ from ..simulation import Simulation, largest, shared_departures
 from ..simulation.holding import HoldLike
 from ..vector_env.info import ONLY_STOP, Transitions
 from ..vector_env.kernels import REPORT
+from ..vector_env.paying import RewardFunction, base_reward, check_callable, pay
 from . import graphs, per_switch, per_train
 from .board import Board, Turn, clear
-
-SlotRewards = Callable[[Transitions, np.ndarray, np.ndarray], np.ndarray]
-"""Gives a reward for each transition, from the transitions and the trains and horizon of each one's scenario.
-
-Its attributes `kind` and `stop_penalty`, if it has them, say what `Transitions.reward` holds.
-"""
 
 
 class View(NamedTuple):
@@ -49,13 +44,14 @@ class Slots(ABC):
     _graph: ClassVar[Any]
 
     def __init__(
-        self, simulations: Sequence[Simulation], slots: int, neighbours: int = 0, rewards: SlotRewards | None = None
+        self, simulations: Sequence[Simulation], slots: int, neighbours: int = 0, rewards: RewardFunction | None = None
     ) -> None:
         if neighbours < 0:
             raise ValueError(f"neighbours must be at least 0, not {neighbours}")
         self.simulations, self.neighbours, self.rewards = list(simulations), neighbours, rewards
         self.shape, self._size = (len(simulations), slots), len(simulations[0].observation)
         self._episodes = BundleList(simulation.episode for simulation in simulations)
+        kind, self._stop_penalty = base_reward(rewards)
         self._board = Board(
             observations=np.zeros((*self.shape, self._size + len(self.features)), np.float32),
             masks=np.tile(ONLY_STOP, (*self.shape, 1)),
@@ -63,7 +59,7 @@ class Slots(ABC):
             chose_at=np.zeros(self.shape, np.int32),
             chose=np.zeros(self.shape, np.int8),
             observer_size=self._size,
-            counts_arrivals=counts_arrivals(getattr(rewards, "kind", "delay")),
+            counts_arrivals=counts_arrivals(kind),
         )
         self.over = np.ones(len(simulations), np.bool_)
         self._trains, self._horizons = np.ones((2, len(simulations)), np.int64)
@@ -78,13 +74,12 @@ class Slots(ABC):
         observer: CompiledObserver,
         departures: str | None,
         hold: HoldLike,
-        rewards: SlotRewards,
+        rewards: RewardFunction,
         neighbours: int = 0,
         slots: int | None = None,
     ) -> Self:
         """Worlds that can play any of `scenarios`. There are at least as many slots as those need."""
-        if not callable(rewards):
-            raise TypeError(f"rewards must be a function of the transitions, trains and horizons, not {rewards!r:.80}")
+        check_callable(rewards)
         models, departures = largest(scenarios), shared_departures(scenarios, departures)
         with arena():
             made = [Simulation(models, departures, observer, hold=hold, keep_transitions=True) for _ in range(worlds)]
@@ -117,8 +112,7 @@ class Slots(ABC):
         reports = np.zeros(self._trains.sum(), REPORT)
         if self.rewards:
             self._note_seen(stepped)
-        penalty = float(getattr(self.rewards, "stop_penalty", 0))
-        count = self._kernels.step(self._episodes, self._board, actions, stepped, penalty, reports)
+        count = self._kernels.step(self._episodes, self._board, actions, stepped, self._stop_penalty, reports)
         self.over[:] = [simulation.episode.over for simulation in self.simulations]
         return self._pay(reports[:count])
 
@@ -145,9 +139,7 @@ class Slots(ABC):
         worlds, paid = reports["world"], np.zeros(len(reports))
         if self.rewards and len(reports):
             closed = _SlotTransitions(reports, self._seen, self._board, self._next_slots(reports))
-            paid = np.asarray(self.rewards(closed, self._trains[worlds], self._horizons[worlds]), np.float64)
-            if paid.shape != (len(reports),) or not np.isfinite(paid).all():
-                raise ValueError(f"the reward function must give {len(reports)} finite numbers here, not {paid!r:.200}")
+            paid = pay(self.rewards, closed, self._trains[worlds], self._horizons[worlds])
         totals = np.bincount(worlds, paid, self.shape[0]).astype(np.float32)
         return self._share_out(reports, paid, totals), totals
 

@@ -15,8 +15,8 @@ from ..scenario import Scenario
 from ..simulation import as_scenarios
 from ..simulation.holding import LEARNING_HOLD, HoldLike
 from ..vector_env.info import Transitions
+from ..vector_env.paying import RewardFunction
 from . import TrainSlots
-from .layouts import SlotRewards
 
 
 def arrival_less_toll(closed: Transitions, trains: np.ndarray, horizons: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ class ParallelSwitchEnv(ParallelEnv):  # type: ignore[type-arg]
         *,
         observer: CompiledObserver | None = None,
         departures: str | None = None,
-        rewards: SlotRewards = arrival_less_toll,
+        rewards: RewardFunction = arrival_less_toll,
         hold: HoldLike = LEARNING_HOLD,
         neighbours: int = 0,
     ) -> None:

@@ -122,6 +122,16 @@ def test_a_reward_function_of_ones_own_is_paid_and_checked():
         batched_env("classic", num_envs=2, scenarios=2, rewards=lambda *_: 1.0).rollout(5, random_policy)
 
 
+def test_a_reward_function_says_what_its_transitions_hold():
+    def as_given(closed, trains, horizons):
+        return closed.reward
+
+    as_given.kind = "arrival"
+    env = batched_env("classic", num_envs=4, scenarios=4, rewards=as_given)
+    links = env.rollout(200, random_policy, break_when_any_done=False)["next", "transition"]
+    assert links["arrived"].any() and torch.equal(links["reward"] != 0, links["arrived"])
+
+
 def test_every_row_carries_its_episodes_task():
     env = BatchedSwitchEnv({"quiet": classic()[:2], "busy": [busy(0)]}, 2, departures="automatic", seed=1)
     rows = env.rollout(1500, random_policy, break_when_any_done=False)
