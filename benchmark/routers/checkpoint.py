@@ -17,6 +17,7 @@ import pydantic
 import safetensors.numpy
 
 from switchfl import RULES_VERSION
+from switchfl.compiled_router import CompiledRouter
 from switchfl.observer import CompiledObserver
 from switchfl.scenario import MAX_HORIZON
 from switchfl.support.files import write_atomically
@@ -132,6 +133,11 @@ class Checkpoint:
             raise UserError(f"{self.source} was trained on other features than {name} has now; train it again")
         if not 1 <= training.rules_version <= RULES_VERSION:
             raise UserError(f"{self.source} was trained under rules {training.rules_version!r}, not {RULES_VERSION}")
+
+
+@dataclass(frozen=True)
+class TrainedRouter(CompiledRouter):
+    checkpoint: Checkpoint | None = None
 
 
 def load_checkpoint(learner: str, checkpoint: str | os.PathLike[str] | None) -> Checkpoint:

@@ -18,7 +18,7 @@ from switchfl.engine.state import STOP
 from switchfl.lookahead import PER_EXIT, SHARED, LookaheadObserver, Shared
 
 from ..errors import UserError
-from .checkpoint import Checkpoint
+from .checkpoint import Checkpoint, TrainedRouter, load_weights
 
 INPUTS = SHARED + PER_EXIT
 
@@ -77,3 +77,10 @@ def scorer_weights(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
     output = checkpoint.array("output", (None,))
     hidden, bypass = checkpoint.array("hidden", (INPUTS, len(output))), checkpoint.array("bypass", (2, INPUTS))
     return {"hidden": hidden, "output": output, "bypass": bypass}
+
+
+def trained_scorer(learner: str, checkpoint: str | None = None) -> TrainedRouter:
+    """The router of a learner's checkpoint, by default the shipped one."""
+    loaded = load_weights(learner, LookaheadObserver(), checkpoint)
+    router = exit_scorer(scorer_weights(loaded))
+    return TrainedRouter(router.function, router.observer, router.memory, hold=loaded.training.hold, checkpoint=loaded)

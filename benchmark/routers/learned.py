@@ -1,32 +1,21 @@
 """From a checkpoint to its compiled router."""
 
-from dataclasses import dataclass
-
-from switchfl.compiled_router import CompiledRouter
-from switchfl.lookahead import LookaheadObserver
 from switchfl.observer import CompiledObserver
 
 from ..errors import UserError
-from .checkpoint import Checkpoint, load_checkpoint
-from .exit_scorer import exit_scorer, scorer_weights
+from .checkpoint import Checkpoint, TrainedRouter, load_checkpoint
+from .exit_scorer import trained_scorer
 from .interface import OBSERVERS, vector_observer
 from .network import layer_weights, network_router
-
-
-@dataclass(frozen=True)
-class TrainedRouter(CompiledRouter):
-    checkpoint: Checkpoint | None = None
 
 
 def trained_router(learner: str, checkpoint: str | None = None, observer: str | None = None) -> TrainedRouter:
     """The router of a learner's checkpoint, by default the shipped one. It plays as it did on validation."""
     loaded = load_checkpoint(learner, checkpoint)
     training, chosen = loaded.training, trained_observer(loaded, observer)
-    if training.network:
-        router = network_router(layer_weights(loaded, chosen.size), chosen, training.sampled)
-    else:
-        loaded.check_observer(LookaheadObserver())
-        router = exit_scorer(scorer_weights(loaded))
+    if not training.network:
+        return trained_scorer(learner, checkpoint)
+    router = network_router(layer_weights(loaded, chosen.size), chosen, training.sampled)
     return TrainedRouter(router.function, chosen, router.memory, hold=training.hold, checkpoint=loaded)
 
 

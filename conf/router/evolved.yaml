@@ -1,3 +1,3 @@
-_target_: switchfl_benchmark.routers.learned.trained_router
+_target_: switchfl_benchmark.routers.exit_scorer.trained_scorer
 learner: evolved
 checkpoint: null

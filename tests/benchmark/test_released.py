@@ -75,3 +75,10 @@ def test_a_new_figure_of_the_engines_changes_no_record():
         (*outcome.tolist(), 7), [*((name, outcome[name].dtype) for name in outcome.dtype.names), ("new", int)]
     )
     assert EpisodeRecord.of(key, wider) == EpisodeRecord.of(key, outcome)
+
+
+def test_a_released_entry_of_a_shipped_router_is_reproduced(entry):
+    run("again", "router=evolved", "workers=1")
+    run("fresh", "router=evolved", "workers=1", "fresh_seed=5")
+    finished = switchfl("reproduce", entry, "again", "fresh", "by=A tester")
+    assert "with the same decisions" in finished.out, finished.err
