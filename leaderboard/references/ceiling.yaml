@@ -46,3 +46,27 @@ suites:
     stage_12: {delivered: 1.0, score: 1.0, cpu_seconds: 0.22068}
     stage_13: {delivered: 1.0, score: 1.0, cpu_seconds: 0.382763}
     stage_14: {delivered: 1.0, score: 1.0, cpu_seconds: 0.405148}
+- delivered: 1.0
+  score: 0.989801
+  cpu_seconds: 0.096252
+  suite: mainline
+  version: 1
+  tasks:
+    level_0_008: {delivered: 1.0, score: 1.0, cpu_seconds: 0.047258}
+    level_0_014: {delivered: 1.0, score: 1.0, cpu_seconds: 0.012844}
+    level_0_028: {delivered: 1.0, score: 1.0, cpu_seconds: 0.022452}
+    level_1_036: {delivered: 1.0, score: 1.0, cpu_seconds: 0.023383}
+    level_1_062: {delivered: 1.0, score: 1.0, cpu_seconds: 0.038496}
+    level_1_210: {delivered: 1.0, score: 1.0, cpu_seconds: 0.143583}
+    level_2_090: {delivered: 1.0, score: 1.0, cpu_seconds: 0.05644}
+    level_2_150: {delivered: 1.0, score: 1.0, cpu_seconds: 0.099541}
+    level_2_532: {delivered: 1.0, score: 1.0, cpu_seconds: 0.306988}
+    level_3_036: {delivered: 1.0, score: 0.99674, cpu_seconds: 0.031888}
+    level_3_062: {delivered: 1.0, score: 0.996267, cpu_seconds: 0.039801}
+    level_3_210: {delivered: 1.0, score: 0.997485, cpu_seconds: 0.121875}
+    level_4_090: {delivered: 1.0, score: 0.98929, cpu_seconds: 0.062899}
+    level_4_150: {delivered: 1.0, score: 0.989475, cpu_seconds: 0.091441}
+    level_4_532: {delivered: 1.0, score: 0.99408, cpu_seconds: 0.303849}
+    level_5_300: {delivered: 1.0, score: 0.946942, cpu_seconds: 0.169672}
+    level_5_400: {delivered: 1.0, score: 0.955633, cpu_seconds: 0.231516}
+    level_5_532: {delivered: 1.0, score: 0.95868, cpu_seconds: 0.290005}
