@@ -27,6 +27,8 @@ class Validation(Callback):
         experiment = self.experiment
         for loss in experiment.losses.values():
             loop_instead_of_vmap(loss)
+        # A `TransformedEnv` starts unlocked, and then works out all its keys again on every step.
+        (experiment.rollout_env if experiment.config.collect_with_grad else experiment.collector.env).set_spec_lock_()
         if experiment.logger is None:  # a `SteppedExperiment`, which is validated from outside
             return
         keep_earlier_validations(experiment)

@@ -52,9 +52,10 @@ class TrainingSet:
         self, trains: int, size_bias: float, rng: np.random.Generator
     ) -> tuple[list[str], list[Scenario]]:
         """Scenarios with at least this many trains in all, and the task of each."""
-        names, shares, tasks, scenarios = list(self.tasks), self.task_shares(size_bias), [], []
+        names, bounds, tasks, scenarios = list(self.tasks), self.task_shares(size_bias).cumsum(), [], []
+        bounds /= bounds[-1]
         while trains > 0:
-            tasks.append(names[rng.choice(len(names), p=shares)])
+            tasks.append(names[bounds.searchsorted(rng.random(), "right")])  # as `rng.choice` does, but quicker
             scenarios.append(self.tasks[tasks[-1]][rng.integers(len(self.tasks[tasks[-1]]))])
             trains -= len(scenarios[-1].trains)
         return tasks, scenarios

@@ -28,10 +28,11 @@ CHOICE = records(
     mask=(np.int8, ACTIONS),
 )
 _FIRST_ROOM = 4096
+_PARTS_A_THREAD = 8  # so that the threads finish together
 
 
 class Experience(NamedTuple):
-    """`seen` is the observation, followed by `world_state.SUMMARY`. `outcomes` has a row for each episode."""
+    """`seen` is the observation, followed by any `SUMMARY` of the world. `outcomes` has a row for each episode."""
 
     seen: np.ndarray
     masks: np.ndarray
@@ -56,9 +57,12 @@ class _Rows(Bundle):
 class Collector:
     """Each episode has a seed of its own, so the experience is the same for any number of threads."""
 
-    def __init__(self, training_set: TrainingSet, observer: CompiledObserver, rewards: Rewards) -> None:
+    def __init__(
+        self, training_set: TrainingSet, observer: CompiledObserver, rewards: Rewards, with_summary: bool = False
+    ) -> None:
         rewards.check_observer(observer)
         models = largest(as_scenarios(training_set.scenarios, observer))
+        summary_size = with_summary * len(SUMMARY)
         self._rewards, self._threads = rewards, training_set.threads
         self._idle: queue.SimpleQueue[tuple[Simulation, _Rows]] = queue.SimpleQueue()
         for _ in range(training_set.threads):
@@ -66,28 +70,40 @@ class Collector:
                 models, training_set.departures, observer, hold=training_set.hold, keep_transitions=True
             )
             rows = _Rows(
-                seen=np.zeros((_FIRST_ROOM, observer.size + len(SUMMARY)), np.float32),
+                seen=np.zeros((_FIRST_ROOM, observer.size + summary_size), np.float32),
                 choices=np.zeros(_FIRST_ROOM, CHOICE),
                 reports=np.zeros(_FIRST_ROOM, REPORT),
                 latest=np.zeros(len(simulation.world.trains), np.int64),
-                summary=np.zeros(len(SUMMARY), np.float32),
+                summary=np.zeros(summary_size, np.float32),
             )
             self._idle.put((simulation, rows))
 
     def collect(self, layers: Layers, scenarios: Sequence[Scenario], rng: np.random.Generator) -> Experience:
-        seeds = rng.integers(2**63, size=len(scenarios)).tolist()
+        episodes = list(zip(scenarios, rng.integers(2**63, size=len(scenarios)).tolist(), strict=True))
+        if self._threads == 1:
+            return self._play(layers, episodes)
+        size = -(-len(episodes) // (self._threads * _PARTS_A_THREAD))
+        parts = [episodes[first : first + size] for first in range(0, len(episodes), size)]
         with ThreadPoolExecutor(self._threads) as pool:
-            episodes = list(pool.map(self._play, [layers] * len(seeds), scenarios, seeds))
-        return Experience(*map(np.concatenate, zip(*episodes, strict=True)))
+            played = list(pool.map(self._play, [layers] * len(parts), parts))
+        return Experience(*map(np.concatenate, zip(*played, strict=True)))
 
-    def _play(self, layers: Layers, scenario: Scenario, seed: int) -> Experience:
+    def _play(self, layers: Layers, episodes: list[tuple[Scenario, int]]) -> Experience:
+        """A small episode takes less time than a few NumPy calls, so those are made once for all."""
         simulation, rows = self._idle.get()
         try:
-            simulation.reset(scenario, seed)
-            rows.count, rows.summary_tick = 0, -1
             network, rewards = layers.network(simulation.world.dice), self._rewards
-            while not _play_on(simulation.episode, network, rows, counts_arrivals(rewards.kind), rewards.stop_penalty):
-                rows.seen, rows.choices, rows.reports = map(_doubled, (rows.seen, rows.choices, rows.reports))
+            arrivals, outcomes, ends = counts_arrivals(rewards.kind), np.zeros(len(episodes), OUTCOME), [0]
+            rows.count = 0
+            for number, (scenario, seed) in enumerate(episodes):
+                simulation.reset(scenario, seed)
+                rows.summary_tick = -1
+                while not _play_on(simulation.episode, network, rows, arrivals, rewards.stop_penalty):
+                    rows.seen, rows.choices, rows.reports = map(_doubled, (rows.seen, rows.choices, rows.reports))
+                outcomes[number] = simulation.outcome()
+                ends.append(rows.count)
+            sizes = np.array([(len(scenario.trains), scenario.horizon) for scenario, _ in episodes])
+            trains, horizons = sizes.T.repeat(np.diff(ends), axis=1)
             choices, seen = rows.choices[: rows.count], rows.seen[: rows.count].copy()
             closed = Transitions(rows.reports[: rows.count], seen, seen[:0], seen[:0])  # `rewards` reads no next one
             return Experience(
@@ -95,10 +111,10 @@ class Collector:
                 choices["mask"].astype(np.bool_),
                 closed.action.astype(np.int64),
                 choices["chance"].copy(),
-                rewards(closed, len(scenario.trains), scenario.horizon).astype(np.float32),
+                rewards(closed, trains, horizons).astype(np.float32),
                 closed.tau.copy(),
                 choices["onward"].copy(),
-                np.array([simulation.outcome()], OUTCOME),
+                outcomes,
             )
         finally:
             self._idle.put((simulation, rows))
@@ -116,7 +132,7 @@ def _play_on(episode: Episode, network: Network, rows: _Rows, arrivals: bool, st
         row = rows.count
         if row == len(rows.choices):
             return False
-        if rows.summary_tick != world.tick:
+        if len(rows.summary) and rows.summary_tick != world.tick:
             rows.summary_tick = world.tick
             summarise_world(world, rows.summary)
         copy_into(rows.seen[row], episode.observation)

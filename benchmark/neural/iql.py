@@ -29,7 +29,7 @@ class Iql(NeuralLearner):
         super().__init__(course, validated(IqlSettings, settings, "learner"))
 
     def learn(self, experience: Experience, rng: np.random.Generator, progress: float) -> dict[str, list[float]]:
-        seen = self.tensor(experience.seen)[:, : self.observer.size]
+        seen = self.tensor(experience.seen)
         returns = self.returns(experience, in_pieces(self.critic, seen)[:, 0])
         played, errors = map(self.tensor, (experience.masks, experience.actions)), []
         for weight, inputs, target, mask, action in self.minibatches(experience, rng, seen, returns, *played):

@@ -49,7 +49,7 @@ class Settings(Document):
 class NeuralLearner(Learner):
     """Each iteration plays whole episodes in compiled code, and torch then learns from them. Nothing else carries over.
 
-    The critic sees the observation, and with `sees_state` also `world_state.SUMMARY`.
+    The critic sees the observation, and with `sees_state` also `world_summary.SUMMARY`.
     """
 
     default_hold = LEARNING_HOLD
@@ -62,18 +62,19 @@ class NeuralLearner(Learner):
         except (RuntimeError, AssertionError) as error:  # torch asserts that it was built for the device
             raise UserError(f"torch cannot use the device {course.device!r}: {one_line(error, 120)}") from None
         self.settings, self.observer = settings, vector_observer(settings.observer)
-        rng, self.critic_size = np.random.default_rng(course.seed), self.observer.size + self.sees_state * len(SUMMARY)
+        rng, critic_size = np.random.default_rng(course.seed), self.observer.size + self.sees_state * len(SUMMARY)
         network, start = settings.network, None
         if course.warm_start:
             network, start = first_weights(course.warm_start, self.observer, rng)
         self.network, self.sampled = network.kind, settings.sampled
         self.policy = Policy(network, self.observer, rng)
-        self.critic = Perceptron([self.critic_size, *settings.critic_cells, 1], rng)
+        self.critic = Perceptron([critic_size, *settings.critic_cells, 1], rng)
         if start:
             self.policy.layers.load_state_dict({name: torch.tensor(array) for name, array in start.items()})
         self._modules = torch.nn.ModuleDict({"policy": self.policy, "critic": self.critic}).to(course.device)
+        self._parameters = [list(module.parameters()) for module in self._modules.values()]
         self._optimizer = torch.optim.Adam(self._modules.parameters(), fused=True)
-        self._collector = Collector(course, self.observer, settings.rewards)
+        self._collector = Collector(course, self.observer, settings.rewards, self.sees_state)
 
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
         tasks, scenarios = self.course.draw_episodes(self.settings.trains, self.settings.size_bias, rng)
@@ -110,13 +111,14 @@ class NeuralLearner(Learner):
         for _ in range(self.settings.epochs):
             kept = rng.permutation(np.flatnonzero(rng.random(len(kept_share), np.float32) < kept_share))
             for rows in np.array_split(kept, -(-len(kept) // self.settings.minibatch)) if len(kept) else ():
-                yield [column.index_select(0, self.tensor(rows)) for column in (weights, *columns)]
+                chosen = self.tensor(rows)
+                yield [column.index_select(0, chosen) for column in (weights, *columns)]
 
     def descend(self, loss: torch.Tensor) -> None:
         self._optimizer.zero_grad()
         loss.backward()
-        for module in self._modules.values():
-            torch.nn.utils.clip_grad_norm_(module.parameters(), _MOST_GRADIENT_NORM, foreach=True)
+        for of_module in self._parameters:
+            torch.nn.utils.clip_grad_norm_(of_module, _MOST_GRADIENT_NORM, foreach=True)
         self._optimizer.step()
 
     def weights(self) -> Arrays:

@@ -39,7 +39,7 @@ class Perceptron(torch.nn.Module):
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         for number in range(self.depth):
-            weight, bias = self.get_parameter(f"weight{number}"), self.get_parameter(f"bias{number}")
+            weight, bias = getattr(self, f"weight{number}"), getattr(self, f"bias{number}")
             values = torch.nn.functional.linear(values.relu_() if number else values, weight, bias)
         return values
 

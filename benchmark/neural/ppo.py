@@ -26,7 +26,7 @@ class Ippo(NeuralLearner):
 
     def learn(self, experience: Experience, rng: np.random.Generator, progress: float) -> dict[str, list[float]]:
         seen, clip, bonus = self.tensor(experience.seen), self.settings.clip, self.settings.entropy * (1 - progress)
-        values = in_pieces(self.critic, seen[:, : self.critic_size])[:, 0]
+        values = in_pieces(self.critic, seen)[:, 0]
         returns = self.returns(experience, values)
         advantages = returns - values
         advantages /= advantages.square().mean().sqrt() + 1e-8
@@ -39,7 +39,7 @@ class Ippo(NeuralLearner):
             ratio = log_chances.gather(0, action[None])[0].exp() / chance
             gain = torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
             entropy = -(log_chances.clamp(min=-30).exp() * log_chances * mask.T).sum(0)
-            error = (self.critic(inputs[:, : self.critic_size])[:, 0] - target).square()
+            error = (self.critic(inputs)[:, 0] - target).square()
             gain, entropy, error = (torch.stack([gain, entropy, error]) * weight).mean(1)
             self.descend(error - gain - bonus * entropy)
             figures["entropy"].append(entropy.item())
