@@ -15,20 +15,20 @@ from ..own_code import file_digest, is_own
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/dev")
 
 
-class Reading(NamedTuple):
+class FileRead(NamedTuple):
     path: str
     digest: str
     modified_ns: int
 
 
-class Watch:
+class FileWatcher:
     """Sees every file that this process opens through Python. It cannot be removed, so it is for workers only."""
 
     def __init__(self) -> None:
         self._ignored: tuple[Path | str, ...] = (cache_dir().absolute(), *_SYSTEM_FOLDERS)
         self._seen: set[tuple[str, int, int, int]] = set()
         self._written: set[Path] = set()
-        self._readings: list[Reading] = []
+        self._reads: list[FileRead] = []
         self._is_paused = False
         sys.addaudithook(self._hear)
 
@@ -41,7 +41,7 @@ class Watch:
         if version not in self._seen and os.access(path, os.R_OK):
             self._seen.add(version)
             with self.paused():
-                self._readings.append(Reading(str(path), file_digest(path), status.st_mtime_ns))
+                self._reads.append(FileRead(str(path), file_digest(path), status.st_mtime_ns))
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -51,10 +51,10 @@ class Watch:
         finally:
             self._is_paused = False
 
-    def take(self) -> list[Reading]:
+    def take(self) -> list[FileRead]:
         """What was read since the last call."""
-        readings, self._readings = self._readings, []
-        return readings
+        reads, self._reads = self._reads, []
+        return reads
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or self._is_paused or isinstance(arguments[0], int):
@@ -83,8 +83,8 @@ class Inputs:
         self._began_ns = began_ns
         self.digests: dict[str, str] = {}
 
-    def add(self, readings: Iterable[Reading]) -> None:
-        for path, digest, modified_ns in readings:
+    def add(self, reads: Iterable[FileRead]) -> None:
+        for path, digest, modified_ns in reads:
             if self.digests.get(path, digest) != digest:
                 raise UserError(f"{path} changed while the router was using it; run again on a file that stays put")
             if modified_ns <= self._began_ns:  # a newer one is the router's own output, such as a solver's answer

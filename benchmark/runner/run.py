@@ -22,7 +22,7 @@ from ..suites.frozen import EpisodeKey
 from ..suites.task import Split
 from .reuse import is_repeatable, reuse_finished, why_stale
 from .run_folder import RunFolder
-from .workers import Assignment, Workers
+from .workers import RunSpec, Workers
 
 _FAILURES_SHOWN = 3
 
@@ -55,11 +55,9 @@ def run(settings: RunSettings, router_name: str, label: str, working_folder: Pat
     suite = whole_suite.select(settings.tasks)
     frozen = suite.freeze(settings.workers, settings.fresh_seed, settings.split)
     keys, made_with = suite.episodes_in(frozen), provenance(suite.rules)
-    assignment = Assignment(
-        router_name, settings.router, suite, frozen, keys, settings.seed, settings.timeout, working_folder
-    )
-    with Workers(assignment) as workers:
-        router, digest, batch_size, _ = workers.introduction
+    spec = RunSpec(router_name, settings.router, suite, frozen, keys, settings.seed, settings.timeout, working_folder)
+    with Workers(spec) as workers:
+        router, digest, batch_size, _ = workers.router_info
         identity = [frozen.hash, [key.task for key in keys], router.model_dump(), digest, settings.seed]
         identity.append(made_with.model_dump(exclude={"hardware"}))
         fingerprint, batches = hashlib.sha256(json.dumps(identity).encode()).hexdigest(), _batches(keys, batch_size)

@@ -24,7 +24,7 @@ from ..routers.loading import LoadedRouter
 from ..suites import AnySuite, FrozenSuite
 from ..suites.frozen import EpisodeKey
 from .episodes import Played, describe, play
-from .inputs import Inputs, Reading, Watch
+from .inputs import FileRead, FileWatcher, Inputs
 from .randomness import seed_process
 from .router_facts import router_facts
 from .warm_up import warm_up_engine, warm_up_router
@@ -35,7 +35,7 @@ _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" el
 
 
 @dataclass(frozen=True)
-class Assignment:
+class RunSpec:
     """All that a worker needs. Jobs are lists of positions in `episodes`."""
 
     router_name: str
@@ -48,23 +48,23 @@ class Assignment:
     working_folder: Path | None = None
 
 
-class Introduction(NamedTuple):
+class RouterInfo(NamedTuple):
     """What a worker says once it has loaded the router. `digest` covers its code and the files read so far."""
 
     facts: RouterFacts
     digest: str
     batch_size: int
-    readings: list[Reading]
+    reads: list[FileRead]
 
 
 class _Worker:
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, spec: RunSpec) -> None:
         self.pipe, their_end = _CONTEXT.Pipe()
-        self.process = _CONTEXT.Process(target=_serve, args=(their_end, assignment))
+        self.process = _CONTEXT.Process(target=_serve, args=(their_end, spec))
         self.process.start()
         their_end.close()
         self.job: list[int] | None = None  # None while it loads the router, and empty while it is idle
-        self.deadline = time.monotonic() + LOADING_SECONDS + assignment.timeout
+        self.deadline = time.monotonic() + LOADING_SECONDS + spec.timeout
 
     def stop(self) -> None:
         self.process.kill()
@@ -81,19 +81,19 @@ class _Worker:
 
 
 class Workers:
-    """Entering starts one worker, and gives its `introduction`. `inputs` has the files that the routers have read."""
+    """Entering starts one worker, and gives its `router_info`. `inputs` has the files that the routers have read."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self._assignment = assignment
+    def __init__(self, spec: RunSpec) -> None:
+        self._spec = spec
         self._workers: list[_Worker] = []
         self.inputs = Inputs(time.time_ns())
 
     def __enter__(self) -> Self:
         warm_up_engine()
-        self._workers.append(first := _Worker(self._assignment))
+        self._workers.append(first := _Worker(self._spec))
         try:
             first.pipe.poll(first.deadline - time.monotonic())
-            self.introduction = self._introduced(first)
+            self.router_info = self._await_router_info(first)
         except BaseException:
             first.stop()
             raise
@@ -109,14 +109,14 @@ class Workers:
         while queue or any(worker.job for worker in workers):
             for worker in workers:
                 if worker.job == [] and queue:
-                    worker.job, worker.deadline = queue.popleft(), time.monotonic() + self._assignment.timeout
+                    worker.job, worker.deadline = queue.popleft(), time.monotonic() + self._spec.timeout
                     worker.pipe.send(worker.job)
-            workers += [_Worker(self._assignment) for _ in range(min(count - len(workers), len(queue)))]
+            workers += [_Worker(self._spec) for _ in range(min(count - len(workers), len(queue)))]
             busy = [worker for worker in workers if worker.job != []]
             ready = wait([each.pipe for each in busy], min(each.deadline for each in busy) - time.monotonic())
             for worker in [each for each in busy if each.pipe in ready or each.deadline <= time.monotonic()]:
                 if worker.job is None:
-                    self._introduced(worker)
+                    self._await_router_info(worker)
                     continue
                 job, played = worker.job, self._collect(worker, worker.job)
                 if len(job) > 1 and played[0].record.failure:
@@ -124,28 +124,28 @@ class Workers:
                 else:
                     yield from zip(job, played, strict=True)
 
-    def _introduced(self, worker: _Worker) -> Introduction:
-        answer, worker.job = worker.answer(LOADING_SECONDS + self._assignment.timeout), []
-        if not isinstance(answer, Introduction):
-            raise UserError(f"{self._assignment.router_name} cannot run: {answer}")
-        self.inputs.add(answer.readings)
+    def _await_router_info(self, worker: _Worker) -> RouterInfo:
+        answer, worker.job = worker.answer(LOADING_SECONDS + self._spec.timeout), []
+        if not isinstance(answer, RouterInfo):
+            raise UserError(f"{self._spec.router_name} cannot run: {answer}")
+        self.inputs.add(answer.reads)
         return answer
 
     def _collect(self, worker: _Worker, job: list[int]) -> list[Played]:
-        answer, worker.job = worker.answer(self._assignment.timeout), []
+        answer, worker.job = worker.answer(self._spec.timeout), []
         if isinstance(answer, UserError):
             raise answer
         if not isinstance(answer, str):
-            played, readings = answer
-            self.inputs.add(readings)
+            played, reads = answer
+            self.inputs.add(reads)
             return played
         worker.stop()
         self._workers.remove(worker)
-        keys, frozen = [self._assignment.episodes[number] for number in job], self._assignment.frozen
+        keys, frozen = [self._spec.episodes[number] for number in job], self._spec.frozen
         return [Played(EpisodeRecord.failed(key, len(frozen.scenario(key).trains), answer), b"") for key in keys]
 
 
-def _serve(pipe: Connection, assignment: Assignment) -> None:
+def _serve(pipe: Connection, spec: RunSpec) -> None:
     _leave_signals_to_parent()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # One thread each: the workers fill the cores, and sums come out the same for any number of them.
@@ -153,37 +153,37 @@ def _serve(pipe: Connection, assignment: Assignment) -> None:
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
     try:
-        seed_process(assignment.seed % 2**32)  # so that every worker makes the same router
-        watch = Watch()
-        router = LoadedRouter(assignment.router_config, assignment.working_folder)
-        router.check_suite(assignment.suite)
+        seed_process(spec.seed % 2**32)  # so that every worker makes the same router
+        watcher = FileWatcher()
+        router = LoadedRouter(spec.router_config, spec.working_folder)
+        router.check_suite(spec.suite)
         warm_up_engine()
         warm_up_router(router)
-        pipe.send(_introduction(router, assignment.router_name, watch))
+        pipe.send(_router_info(router, spec.router_name, watcher))
     except BaseException as error:
         pipe.send(describe(error))
         return
     while job := pipe.recv():
         try:
             # The last job's scenarios live until here, so a map that comes again keeps its distance tables.
-            episodes = [(assignment.episodes[n], assignment.frozen.scenario(assignment.episodes[n])) for n in job]
-            played = play(router, episodes, assignment.frozen.manifest.departures, assignment.seed)
+            episodes = [(spec.episodes[n], spec.frozen.scenario(spec.episodes[n])) for n in job]
+            played = play(router, episodes, spec.frozen.manifest.departures, spec.seed)
         except UserError as error:
             pipe.send(error)
             return
         sys.stdout.flush()  # a router's prints, which a killed worker would lose
         for path in router.named_files if router.was_remade else ():
-            watch.note(path)  # it may have been read again, and not through Python
-        pipe.send((played, watch.take()))
+            watcher.note(path)  # it may have been read again, and not through Python
+        pipe.send((played, watcher.take()))
 
 
-def _introduction(router: LoadedRouter, name: str, watch: Watch) -> Introduction:
+def _router_info(router: LoadedRouter, name: str, watcher: FileWatcher) -> RouterInfo:
     for source in router.sources:
-        watch.note(source)
-    readings = watch.take()
-    with watch.paused():  # a named file may be the router's own log, which is bound to change
-        digest = joint_digest([*(reading.digest for reading in readings), *map(file_digest, router.named_files)])
-    return Introduction(router_facts(router, name), digest, router.batch_size, readings)
+        watcher.note(source)
+    reads = watcher.take()
+    with watcher.paused():  # a named file may be the router's own log, which is bound to change
+        digest = joint_digest([*(read.digest for read in reads), *map(file_digest, router.named_files)])
+    return RouterInfo(router_facts(router, name), digest, router.batch_size, reads)
 
 
 def _leave_signals_to_parent() -> None:
