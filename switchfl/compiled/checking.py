@@ -7,17 +7,17 @@ import functools
 from types import ModuleType
 from typing import Any
 
+from .cache import is_kernel, keep_on_disk
+from .linking import Kernel
 from .numba_internals import (
     CPUDispatcher,
     InlineInlinables,
-    cache_of,
     compiler_machinery,
     has_fixed_signatures,
     index_definitions,
     ir,
     ir_utils,
     pipeline_of,
-    set_cache,
 )
 
 _SHIPPED_PACKAGES = ("switchfl", "switchfl_benchmark")
@@ -30,12 +30,14 @@ def is_shipped(function_or_class: Any) -> bool:
 @functools.cache
 def checked(function: Any) -> Any:
     """The function with every index checked, unless it was jitted with `boundscheck=False`."""
-    pipeline = pipeline_of(function)
+    pipeline = function.pipeline if isinstance(function, Kernel) else pipeline_of(function)
     if function.targetoptions.get("boundscheck") is False or issubclass(pipeline, _CallsTwins):
         return function
     options = function.targetoptions | {"boundscheck": True}
-    twin = CPUDispatcher(function.py_func, function.locals, options, _calling_twins(pipeline))
-    set_cache(twin, getattr(cache_of(function), "for_checked_twin", cache_of(twin)))
+    kind = Kernel if isinstance(function, Kernel) else CPUDispatcher
+    twin = kind(function.py_func, function.locals, options, _calling_twins(pipeline))
+    if is_kernel(function):
+        keep_on_disk(twin)
     if has_fixed_signatures(function):
         for signature in function.nopython_signatures:
             twin.compile(signature)

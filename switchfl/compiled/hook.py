@@ -14,9 +14,10 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from .bundle import Bundle
+from .cache import is_kernel
 from .checking import checked, is_shipped
 from .guard import guarded
-from .jit import JIT_ENABLED, is_jitted, is_kernel
+from .jit import JIT_ENABLED, is_jitted
 from .numba_internals import (
     cgutils,
 )

@@ -1,13 +1,14 @@
-"""All that SwitchFL takes from outside numba's public interface, which is why numba is pinned to one minor version.
+"""All that SwitchFL takes from outside numba's public interface.
 
-`tests/switchfl/compiled/test_numba_internals.py` fails if an upgrade moves any of it.
+This is why numba is pinned to one minor version. `tests/switchfl/compiled` fails if an upgrade moves any of it.
 """
 
 from typing import Any
 
 from numba.core import cgutils, compiler_machinery, ir, ir_utils, serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompilerBase, CompileResult, DefaultPassBuilder, compile_result
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typeconv import Conversion
 from numba.core.typed_passes import NopythonRewrites
@@ -17,18 +18,23 @@ from numba.np.arrayobj import populate_array
 
 __all__ = [
     "CPUDispatcher",
+    "CompileResult",
+    "Compiler",
     "CompilerBase",
     "Conversion",
     "DefaultPassBuilder",
     "InlineInlinables",
+    "JITCodeLibrary",
     "NopythonRewrites",
     "NullCache",
     "cgutils",
+    "compile_result",
     "compiler_machinery",
     "cpu_target",
     "ir",
     "ir_utils",
     "populate_array",
+    "serialize",
     "templates",
 ]
 
@@ -47,15 +53,6 @@ def pipeline_of(function: Any) -> Any:
 
 def has_fixed_signatures(function: Any) -> bool:
     return not function._can_compile
-
-
-def code_to_bytes(compiled: Any) -> bytes:
-    return serialize.dumps(compiled._reduce())
-
-
-def code_from_state(target_context: Any, state: tuple[Any, ...]) -> Any:
-    """From what unpickling `code_to_bytes` gives."""
-    return CompileResult._rebuild(target_context, *state)
 
 
 def index_definitions(code: Any) -> None:

@@ -5,12 +5,11 @@ to choose their routes, each paying extra for track that the others use the othe
 depend on the map and the timetable only, and reserve nothing.
 """
 
-import heapq
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
-from ..compiled import inlined, kernel, records, table
+from ..compiled import Bundle, choose, inlined, kernel, records, table
 from ..engine.distances import predecessors
 from ..engine.state import UNREACHABLE, Constant, Timetable, Track
 
@@ -19,6 +18,14 @@ _OPPOSED_COST = 2.0  # per move, on top of 1, against endless opposing traffic
 _HALF_COST_TRAFFIC = 0.02  # opposing trains per tick that cost half as much
 _SWITCH_MOVES = 2  # a conflict on a short line still costs the time to clear its switches
 _STEP = records(following=np.int32, moves=np.int32, cost=np.float32)
+_BUCKETS_PER_MOVE = 2
+_SEARCHED_LINE = records(
+    cost=np.float64,
+    onward=(np.int32, 2),  # the lower number first, which wins a tie; twice the same if there is one
+    behind=(np.int32, 2),
+    length=np.int32,
+    next_in_bucket=np.int32,
+)
 
 
 class Lanes(Constant):
@@ -33,6 +40,12 @@ class Lanes(Constant):
     traffic: Annotated[np.ndarray, table(np.float32)]  # by line: how many usual routes take it
 
 
+class _Search(Bundle):
+    lines: Annotated[np.ndarray, table(_SEARCHED_LINE)]
+    totals: Annotated[np.ndarray, table(np.float64)]  # by line: its cost to the destination
+    first: Annotated[np.ndarray, table(np.int32)]  # by bucket: the first line that waits in it, or -1
+
+
 @inlined
 def following(track: Track, lanes: Lanes, destination: int, line: int) -> int:
     """The line that comes after this one on the usual route, or -1."""
@@ -45,10 +58,9 @@ def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
     destination = np.full(len(timetable.distances), -1, np.int32)
     destination[tables] = np.arange(len(tables))
     routes, traffic = np.zeros((len(tables), len(track.lines)), _STEP), np.zeros(len(track.lines), np.float32)
-    behind = predecessors(track.lines["onward"][:, :2].copy())
     lengths, reverse = track.lines["length"].copy(), track.lines["reverse"].copy()
-    half_cost = _HALF_COST_TRAFFIC * timetable.horizon
-    searches = []
+    half_cost, most_added = _HALF_COST_TRAFFIC * timetable.horizon, _most_added_costs(track)
+    searches, widest = [], 0
     for row in sorted(tables, key=lambda row: -len(journeys[row][0])):
         origins, platforms = journeys[row]
         distances = timetable.distances[row]
@@ -57,14 +69,17 @@ def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
         # train's own target while it has stops left.
         ways = distances[track.lines["first"]]
         goal_lines = np.unique(track.nodes["line"][goals[distances[goals] < UNREACHABLE]])
+        goal_lines = goal_lines[ways[goal_lines] < UNREACHABLE]
         searches.append((routes[destination[row]], track.nodes["line"][origins], goal_lines, ways))
+        widest = max(widest, int(np.ptp(ways[goal_lines])) if len(goal_lines) else 0)
+    search = _empty_search(track, widest)
     for round_number in range(_ROUNDS):
         for steps, origin_lines, goal_lines, ways in searches:
             if round_number:
                 _count_traffic(steps, origin_lines, -1.0, traffic)
             opposing = traffic[reverse]
-            costs = lengths + _OPPOSED_COST * (lengths + _SWITCH_MOVES) * opposing / (opposing + half_cost)
-            _cheapest_routes(behind, lengths, costs, goal_lines, ways, steps)
+            search.lines["cost"] = lengths + most_added * opposing / (opposing + half_cost)
+            _cheapest_routes(search, goal_lines, ways, steps)
             _count_traffic(steps, origin_lines, 1.0, traffic)
     return Lanes(
         exits=_packed_exits(routes["following"], track.lines["onward"][:, 0]),
@@ -74,6 +89,19 @@ def plan_lanes(track: Track, timetable: Timetable, trains: np.ndarray) -> Lanes:
         destination=destination,
         traffic=traffic,
     )
+
+
+def _most_added_costs(track: Track) -> np.ndarray:
+    return _OPPOSED_COST * (track.lines["length"] + _SWITCH_MOVES)
+
+
+def _empty_search(track: Track, widest: int) -> _Search:
+    """`widest` is the most by which the moves from two goals of one search differ."""
+    lines, onward = np.zeros(len(track.lines), _SEARCHED_LINE), track.lines["onward"][:, :2].copy()
+    lines["onward"] = np.sort(np.where(onward < 0, onward[:, ::-1], onward), axis=1)
+    lines["behind"], lines["length"] = predecessors(onward), track.lines["length"]
+    dearest = widest + int((lines["length"] + _most_added_costs(track)).sum()) + 1
+    return _Search(lines=lines, totals=np.zeros(len(lines)), first=np.full(_BUCKETS_PER_MOVE * dearest, -1, np.int32))
 
 
 def _packed_exits(later: np.ndarray, first_onward: np.ndarray) -> np.ndarray:
@@ -103,28 +131,49 @@ def _journeys(timetable: Timetable, trains: np.ndarray) -> dict[int, tuple[list[
     return journeys
 
 
-@kernel
-def _cheapest_routes(
-    behind: np.ndarray, lengths: np.ndarray, costs: np.ndarray, goals: np.ndarray, ways: np.ndarray, steps: np.ndarray
-) -> None:
-    """Dijkstra's search, backwards from the lines that hold the destination."""
+@inlined
+def _cheapest_routes(search: _Search, goals: np.ndarray, ways: np.ndarray, steps: np.ndarray) -> None:
+    """Dijkstra's search, backwards from the lines that hold the destination, with buckets in place of a heap.
+
+    A line costs at least 1, and a bucket spans half of that. So when the search reaches a line, it knows the totals of
+    all the lines that may be the cheapest to follow it, and the order within a bucket plays no part.
+    """
+    lines, totals, least = search.lines, search.totals, np.inf
     for line in range(len(steps)):
         steps[line].following, steps[line].moves, steps[line].cost = -1, UNREACHABLE, np.inf
-    queue: list[Any] = [
-        (np.float64(ways[line] + costs[line] - lengths[line]), np.int64(line), np.int64(-1)) for line in goals
-    ]
-    heapq.heapify(queue)
-    while queue:
-        cost, line, later = heapq.heappop(queue)
-        step = steps[line]
-        if step.moves < UNREACHABLE or ways[line] == UNREACHABLE or (later >= 0 and line in goals):
-            continue
-        step.following, step.cost = later, cost
-        step.moves = ways[line] if later < 0 else steps[later].moves + lengths[line]
-        for side in range(2):
-            earlier = behind[line, side]
-            if earlier >= 0 and steps[earlier].moves == UNREACHABLE:
-                heapq.heappush(queue, (cost + costs[earlier], np.int64(earlier), line))
+        totals[line] = np.inf
+    for line in goals:
+        totals[line] = ways[line] + lines[line].cost - lines[line].length
+        steps[line].moves, steps[line].cost, least = ways[line], totals[line], min(least, totals[line])
+    for line in goals:
+        _enqueue(search, line, totals[line] - least)
+    bucket, waiting = 0, len(goals)
+    while waiting:
+        line, search.first[bucket] = search.first[bucket], -1
+        while line >= 0:
+            for side in range(2):
+                earlier = lines[line].behind[side]
+                if earlier >= 0 and totals[earlier] == np.inf and ways[earlier] < UNREACHABLE:
+                    _take_cheaper_exit(search, earlier, steps)
+                    _enqueue(search, earlier, totals[earlier] - least)
+                    waiting += 1
+            line, waiting = lines[line].next_in_bucket, waiting - 1
+        bucket += 1
+
+
+@inlined
+def _enqueue(search: _Search, line: int, above_least: float) -> None:
+    bucket = int(_BUCKETS_PER_MOVE * above_least)
+    search.lines[line].next_in_bucket, search.first[bucket] = search.first[bucket], line
+
+
+@inlined
+def _take_cheaper_exit(search: _Search, line: int, steps: np.ndarray) -> None:
+    here, step = search.lines[line], steps[line]
+    by_lower, by_higher = search.totals[here.onward[0]] + here.cost, search.totals[here.onward[1]] + here.cost
+    step.following = choose(by_higher < by_lower, here.onward[1], here.onward[0])
+    step.cost = search.totals[line] = min(by_lower, by_higher)
+    step.moves = steps[step.following].moves + here.length
 
 
 @kernel

@@ -1,7 +1,5 @@
 """These fail first, and by name, if an upgrade of numba moves what `numba_internals` reaches for."""
 
-import pickle
-
 import numba
 
 from switchfl.compiled import numba_internals as internals
@@ -20,12 +18,6 @@ def test_a_dispatcher_asks_the_cache_that_it_is_given():
     assert isinstance(internals.cache_of(function), internals.NullCache)
     internals.set_cache(function, cache)
     assert function(2) == 4 and cache.signature == (numba.int64,)
-
-
-def test_compiled_code_survives_as_bytes():
-    compiled = numba.njit("int64(int64)")(double).overloads[numba.int64,]
-    state = pickle.loads(internals.code_to_bytes(compiled))
-    assert internals.code_from_state(compiled.target_context, state).entry_point(21) == 42
 
 
 def test_a_dispatcher_tells_its_pipeline_and_whether_it_takes_new_signatures():
