@@ -44,7 +44,7 @@ def read_suite_file(path: Path) -> dict[str, Any]:
     fields = {"name": path.stem} | read_yaml(path, texts=("name", "description", "path", "hash"))
     if isinstance(fields.get("path"), str):
         fields["path"] = str(path.parent / user_path(fields["path"]))
-    tasks = fields["tasks"].values() if isinstance(fields.get("tasks"), dict) else ()
+    tasks = named.values() if isinstance(named := fields.get("tasks"), dict) else ()
     # By identity, as a YAML alias gives several tasks the same mapping.
     for task in {id(task): task for task in (fields.get("common"), *tasks)}.values():
         if isinstance(task, dict) and isinstance(task.get("map"), str):

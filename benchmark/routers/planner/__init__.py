@@ -7,6 +7,7 @@ the engine's decisions.
 """
 
 import functools
+from typing import Any
 
 from switchfl.compiled_router import CompiledRouter
 
@@ -29,7 +30,7 @@ def planner(
     A timetable with stops gets a rolling plan, which covers the trains that are due within `planned_ahead` ticks
     and is renewed every `renewal_pause` ticks. It holds back a train that others would delay by over `tolerated_delay`.
     """
-    settings = {
+    settings: dict[str, Any] = {
         "iterations": iterations,
         "repair_iterations": repair_iterations,
         "planned_ahead": planned_ahead,
