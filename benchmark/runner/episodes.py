@@ -24,6 +24,7 @@ from ..results.schema import EpisodeRecord
 from ..routers.interface import Briefing, sees_graph, slots_for, takes_batches, track_and_observer
 from ..routers.loading import LoadedRouter
 from ..suites.frozen import EpisodeKey
+from .batch import Batch
 from .randomness import router_seed, seed_process, shared_rng_state, takes_rngs
 
 
@@ -129,16 +130,21 @@ def _drive_one(router: Callable[..., int], simulation: Simulation, sees_world: b
 
 
 def _drive_batch(router: Any, simulations: list[Simulation], briefings: list[Briefing], sees_world: bool) -> None:
-    rngs = {simulation: briefing.rng for simulation, briefing in zip(simulations, briefings, strict=True)}
-    state, samples = shared_rng_state(router, briefings), takes_rngs(router)
+    batch, state, samples = Batch(simulations), shared_rng_state(router, briefings), takes_rngs(router)
     for call in itertools.count():
-        playing = [simulation for simulation in simulations if not simulation.episode.over]
+        (observations, masks), playing = batch.gather(), batch.worlds
         # Checked early, so that little is played in vain, and at the end.
         if len(simulations) > 1 and (call == 1 or not playing) and shared_rng_state(router, briefings) != state:
             raise _RouterFault("the rows of a batch drew from one generator")  # so they are played one by one
         if not playing:
             return
-        _answer_batch(router, playing, sees_world, {"rngs": [rngs[each] for each in playing]} if samples else {})
+        views = [simulations[world].world for world in playing] if sees_world else observations
+        extras = {"rngs": [briefings[world].rng for world in playing]} if samples else {}
+        actions = np.asarray(router.batch(views, masks, **extras))
+        if actions.shape != (len(playing),):
+            raise _RouterFault(f"batch() returned the shape {actions.shape} for {len(playing)} decisions")
+        for row in range(batch.answer(actions), len(playing)):  # `_act` says what is wrong with an action
+            _act(simulations[playing[row]], actions.item(row))
 
 
 def _drive_slots(router: Any, simulations: list[Simulation], briefings: list[Briefing]) -> None:
@@ -151,15 +157,6 @@ def _drive_slots(router: Any, simulations: list[Simulation], briefings: list[Bri
         slots.step(router.all_slots(slots.view(), **extras))
     if len(simulations) > 1 and shared_rng_state(router, briefings) != state:
         raise _RouterFault("the rows of a batch drew from one generator")  # so they are played one by one
-
-
-def _answer_batch(router: Any, simulations: list[Simulation], sees_world: bool, extras: dict[str, Any]) -> None:
-    views = [each.world for each in simulations] if sees_world else np.array([s.observation for s in simulations])
-    actions = np.asarray(router.batch(views, np.array([simulation.mask for simulation in simulations]), **extras))
-    if actions.shape != (len(simulations),):
-        raise _RouterFault(f"batch() returned the shape {actions.shape} for {len(simulations)} decisions")
-    for simulation, action in zip(simulations, actions.tolist(), strict=True):
-        _act(simulation, action)
 
 
 def _act(simulation: Simulation, action: Any) -> None:

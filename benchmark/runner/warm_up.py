@@ -14,6 +14,7 @@ from switchfl.scenario import Train
 from switchfl.simulation import Simulation
 
 from ..routers.loading import LoadedRouter
+from .batch import Batch
 
 _EAST_WEST, _EAST = 0b0000_0100_0000_0001, 1
 
@@ -35,6 +36,8 @@ def warm_up_router(router: LoadedRouter) -> None:
     simulation = _tiny_simulation(router.observer)
     if router.is_policy:
         replay(simulation.scenario, "automatic", np.zeros((simulation.scenario.horizon, 1), np.int8)).outcome()
+    if hasattr(router.router, "batch"):
+        Batch([simulation])
     if compiled := router.compiled():
         compiled.bind(simulation)
 

@@ -13,6 +13,7 @@ from switchfl.simulation.holding import NO_HOLD, HoldLike, as_hold
 from ..errors import UserError
 from ..routers.interface import Briefing
 from .batched import GROUP
+from .tracing import Outputs, Traced
 
 
 class PolicyRouter:
@@ -21,7 +22,8 @@ class PolicyRouter:
     The policy may read `observation` and `action_mask` and write `action` either in the group `switches`,
     as on the batched env, or at the root. The action may be a number or one-hot. With `sampled`, each action is
     drawn from the policy's `logits` or `probs` instead, by its episode's own random numbers.
-    `hold` should be the one that the policy was trained with.
+    `hold` should be the one that the policy was trained with. `traced` is quicker, and needs a policy that is all
+    tensor operations, with no state and no branch on their values.
     """
 
     def __init__(
@@ -33,10 +35,15 @@ class PolicyRouter:
         *,
         hold: HoldLike = NO_HOLD,
         sampled: bool = False,
+        traced: bool = False,
     ) -> None:
         self.policy = policy.to(device).eval() if isinstance(policy, torch.nn.Module) else policy
         self.observer, self.batch_size, self.device = observer, batch_size, device
         self.hold, self.sampled = as_hold(hold), sampled
+        # Making the group takes as long as a layer of a small network.
+        keys = getattr(policy, "in_keys", None)
+        self._may_read_group = not keys or any(key == GROUP or not isinstance(key, str) for key in keys)
+        self._ask = Traced(self._ask_policy) if traced else self._ask_policy
 
     def begin(self, briefing: Briefing) -> None:
         """There is nothing to forget between episodes, so the runner need not build the policy anew."""
@@ -44,28 +51,32 @@ class PolicyRouter:
     def batch(
         self, observations: np.ndarray, masks: np.ndarray, rngs: Sequence[np.random.Generator] = ()
     ) -> np.ndarray:
-        seen = {"observation": torch.tensor(observations), "action_mask": torch.tensor(masks)}
-        tensordict = TensorDict(seen, [len(masks)], device=self.device)
-        tensordict[GROUP] = tensordict.unsqueeze(1)
-        with torch.no_grad(), set_exploration_type(ExplorationType.DETERMINISTIC):
-            answer = self.policy(tensordict)
+        with torch.no_grad():
+            outputs = self._ask(torch.tensor(observations, device=self.device), torch.tensor(masks, device=self.device))
+        rows = [None if each is None else each.numpy(force=True).reshape(len(masks), -1) for each in outputs]
         if self.sampled:
-            return _sample(answer, masks, rngs)
-        if (actions := _rows(answer, "action")) is None:
+            return _sample(rows[0], rows[1], masks, rngs)
+        if (actions := rows[0]) is None:
             raise UserError(f"the policy wrote neither 'action' nor ('{GROUP}', 'action')")
         return actions[:, 0] if actions.shape[1] == 1 else actions.argmax(axis=1)
 
+    def _ask_policy(self, observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
+        tensordict = TensorDict({"observation": observations, "action_mask": masks}, masks.shape[:1], self.device)
+        if self._may_read_group:
+            tensordict.set(GROUP, tensordict.unsqueeze(1))
+        with set_exploration_type(ExplorationType.DETERMINISTIC):
+            answer = self.policy(tensordict)
+        keys = ("logits", "probs") if self.sampled else ("action",)
+        return tuple(answer.get((GROUP, key), answer.get(key, None)) for key in keys)
 
-def _rows(answer: TensorDictBase, key: str) -> np.ndarray | None:
-    values = answer.get((GROUP, key), answer.get(key, None))
-    return None if values is None else values.reshape(len(answer), -1).cpu().numpy()
 
-
-def _sample(answer: TensorDictBase, masks: np.ndarray, rngs: Sequence[np.random.Generator]) -> np.ndarray:
+def _sample(
+    logits: np.ndarray | None, chances: np.ndarray | None, masks: np.ndarray, rngs: Sequence[np.random.Generator]
+) -> np.ndarray:
     if len(rngs) != len(masks):
         raise ValueError("a router that samples needs rngs, with a generator for each row")
-    if (logits := _rows(answer, "logits")) is None:
-        if (chances := _rows(answer, "probs")) is None:
+    if logits is None:
+        if chances is None:
             raise UserError("sampled=True needs a policy that writes 'logits' or 'probs'")
         logits = np.log(np.maximum(chances, np.finfo(np.float32).tiny))
     noise = np.array([rng.gumbel(size=masks.shape[1]) for rng in rngs])

@@ -72,3 +72,37 @@ def test_sampling_follows_the_logits_and_each_rows_own_generator():
     assert alone == together[:20].tolist()
     with pytest.raises(UserError, match="writes 'logits' or 'probs'"):
         PolicyRouter(q_policy("categorical"), sampled=True).batch(logits[:1], masks[:1], [np.random.default_rng()])
+
+
+def random_rows(rows, rng):
+    masks = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 1]], bool)[rng.integers(3, size=rows)]
+    return rng.normal(size=(rows, 3)).astype(np.float32), masks
+
+
+@pytest.mark.parametrize(
+    ("policy", "sampled"),
+    [(q_policy("one_hot"), False), (stochastic_policy_in_the_group(), False), (stochastic_policy_in_the_group(), True)],
+)
+def test_a_traced_policy_answers_the_same(policy, sampled):
+    plain, traced = (PolicyRouter(policy, sampled=sampled, traced=each) for each in (False, True))
+    rng = np.random.default_rng(0)
+    for call in range(110):
+        observations, masks = random_rows(rows := (1, 7)[call % 2], rng)
+        expected, got = (
+            each.batch(observations, masks, [np.random.default_rng(call)] * rows) for each in (plain, traced)
+        )
+        assert got.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda scores: scores.argmax(1) if scores.sum() > 0 else scores.argmin(1), "cannot be traced"),
+        (lambda scores: torch.from_numpy(scores.numpy().argmax(1)), "differently from its trace"),
+    ],
+)
+def test_a_policy_that_a_trace_would_change_is_refused(function, cause):
+    router = PolicyRouter(TensorDictModule(function, ["observation"], ["action"]), traced=True)
+    rng = np.random.default_rng(0)
+    with pytest.raises(UserError, match=cause):
+        [router.batch(*random_rows(8, rng)) for _ in range(100)]

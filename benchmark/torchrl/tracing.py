@@ -1,0 +1,46 @@
+"""Runs a policy's tensor operations without the TensorDicts around them, which take longer than a small network."""
+
+import itertools
+from collections.abc import Callable
+
+import torch
+from torch.fx.experimental.proxy_tensor import make_fx
+
+from ..errors import UserError, one_line
+
+Outputs = tuple[torch.Tensor | None, ...]
+Ask = Callable[[torch.Tensor, torch.Tensor], Outputs]
+_CALLS_BETWEEN_CHECKS = 100
+
+
+class Traced:
+    """Records `ask` once for each number of rows, and then repeats those operations.
+
+    A recording misses whatever the policy does outside torch, so it is compared with the policy now and then.
+    """
+
+    def __init__(self, ask: Ask) -> None:
+        self._ask, self._calls = ask, itertools.count(1)
+        self._by_rows: dict[int, Ask] = {}
+
+    def __call__(self, observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
+        if (rows := masks.shape[0]) not in self._by_rows:
+            self._by_rows[rows] = self._record(observations.clone(), masks.clone())
+        if next(self._calls) % _CALLS_BETWEEN_CHECKS:
+            return self._by_rows[rows](observations, masks)
+        expected = self._ask(observations.clone(), masks.clone())
+        outputs = self._by_rows[rows](observations, masks)
+        try:
+            torch.testing.assert_close(outputs, expected, rtol=0, atol=0, equal_nan=True)
+        except AssertionError:
+            raise UserError("the policy answers differently from its trace; use traced=False") from None
+        return outputs
+
+    def _record(self, observations: torch.Tensor, masks: torch.Tensor) -> Ask:
+        try:
+            module = make_fx(lambda *inputs: self._ask(*inputs), pre_dispatch=True)(observations, masks)
+        except RuntimeError as error:
+            raise UserError(f"the policy cannot be traced, so use traced=False: {one_line(error)}") from None
+        module.graph.eliminate_dead_code()  # such as the action's log-probability
+        module.recompile()
+        return module.forward
