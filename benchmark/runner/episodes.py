@@ -26,6 +26,7 @@ from ..routers.loading import LoadedRouter
 from ..suites.frozen import EpisodeKey
 from .batch import Batch
 from .randomness import router_seed, seed_process, shared_rng_state, takes_rngs
+from .under_way import UnderWay
 
 
 class Played(NamedTuple):
@@ -38,13 +39,19 @@ class _RouterFault(Exception):
 
 
 def play(
-    router: LoadedRouter, episodes: Sequence[tuple[EpisodeKey, Scenario]], departures: str, seed: int
+    router: LoadedRouter,
+    episodes: Sequence[tuple[EpisodeKey, Scenario]],
+    departures: str,
+    seed: int,
+    under_way: UnderWay | None = None,
 ) -> list[Played]:
     """Play one episode, or several with a router that takes batches. A failure fails them all."""
+    under_way = under_way or UnderWay()
     briefings = [Briefing(key.task, network_of(s), departures, router_seed(seed, key)) for key, s in episodes]
     if router.is_policy:
-        return [_play_policy(router, *episodes[0], briefings[0])]
+        return [_play_policy(router, *episodes[0], briefings[0], under_way)]
     simulations = [Simulation([scenario], departures, router.observer, keep_choices=True) for _, scenario in episodes]
+    under_way.follow(lambda: sum(map(_ticks_played, simulations)), sum(scenario.horizon for _, scenario in episodes))
     seed_process(briefings[0].seed)
     watched = (
         {}
@@ -73,10 +80,18 @@ def play(
     ]
 
 
-def _play_policy(router: LoadedRouter, key: EpisodeKey, scenario: Scenario, briefing: Briefing) -> Played:
+def _ticks_played(simulation: Simulation) -> int:
+    """An episode that ended early counts in full."""
+    return simulation.scenario.horizon if simulation.over and simulation.world.tick else simulation.world.tick
+
+
+def _play_policy(
+    router: LoadedRouter, key: EpisodeKey, scenario: Scenario, briefing: Briefing, under_way: UnderWay
+) -> Played:
     from .stock_episode import StockEpisode  # importing Flatland takes most of a second
 
     episode = StockEpisode(scenario)
+    under_way.follow(lambda: len(episode.train_actions), scenario.horizon)
     seed_process(briefing.seed)
     try:
         policy = router.for_episodes([briefing])

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from switchfl.support.cores import thread_count
 
 from ..documents import Cores, Document, Tasks, UserPath
 from ..own_code import joint_digest
-from ..progress import progress_bar
+from ..progress import ProgressBar, progress_bar
 from ..results.provenance import provenance
 from ..results.schema import Count, EpisodeRecord, Result, SuiteFacts
 from ..results.statistics import summarise
@@ -118,13 +119,21 @@ def _play(
     # Suites end with their largest tasks. Playing those first lets the workers finish together.
     jobs = [batch for batch in reversed(batches) if not records.keys() >= set(batch)]
     with progress_bar(description, episodes, "episode", len(records)) as bar:
-        for number, played in workers.play(jobs, thread_count(count, len(jobs))):
+        for number, played in workers.play(jobs, thread_count(count, len(jobs)), partial(_show_under_way, bar)):
             folder.keep(number, played, workers.inputs.digests)
+            bar.set_postfix_str("", refresh=False)
             bar.update(number not in records)
             records[number] = record = played.record
             if record.failure and (failures := failures + 1) <= _FAILURES_SHOWN:
                 bar.write(f"Episode {number} ({record.label}) failed: {record.failure}", sys.stderr)
     return [records[number] for number in range(episodes)]
+
+
+def _show_under_way(bar: ProgressBar, shares: list[float]) -> None:
+    """A batch of large episodes can take minutes, and all of them finish at once."""
+    if shares:
+        bar.set_postfix_str(f"{len(shares)} under way at {sum(shares) / len(shares):.1%}", refresh=False)
+    bar.update(0)
 
 
 def _batches(keys: list[EpisodeKey], size: int) -> list[list[int]]:

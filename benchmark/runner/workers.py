@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -27,9 +27,11 @@ from .episodes import Played, describe, play
 from .inputs import FileRead, FileWatcher, Inputs
 from .randomness import seed_process
 from .router_facts import router_facts
+from .under_way import UnderWay
 from .warm_up import warm_up_engine, warm_up_router
 
 LOADING_SECONDS = 600
+_SECONDS_BETWEEN_REPORTS = 0.25
 # A forked worker starts in milliseconds, with the engine loaded. Only Linux forks safely.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
@@ -60,7 +62,8 @@ class RouterInfo(NamedTuple):
 class _Worker:
     def __init__(self, spec: RunSpec) -> None:
         self.pipe, their_end = _CONTEXT.Pipe()
-        self.process = _CONTEXT.Process(target=_serve, args=(their_end, spec))
+        self.share = _CONTEXT.RawValue("d")  # of its job's ticks that it has played
+        self.process = _CONTEXT.Process(target=_serve, args=(their_end, spec, self.share))
         self.process.start()
         their_end.close()
         self.job: list[int] | None = None  # None while it loads the router, and empty while it is idle
@@ -103,17 +106,25 @@ class Workers:
         for worker in self._workers:
             worker.stop()
 
-    def play(self, jobs: Sequence[list[int]], count: int) -> Iterator[tuple[int, Played]]:
-        """Each episode's position and outcome, as they finish. A batch that fails is played again one by one."""
+    def play(
+        self, jobs: Sequence[list[int]], count: int, report: Callable[[list[float]], None] = lambda _: None
+    ) -> Iterator[tuple[int, Played]]:
+        """Each episode's position and outcome, as they finish. A batch that fails is played again one by one.
+
+        While none finishes, `report` is told for each episode under way the share of its job's ticks that is played.
+        """
         queue, workers = deque(jobs), self._workers
         while queue or any(worker.job for worker in workers):
             for worker in workers:
                 if worker.job == [] and queue:
                     worker.job, worker.deadline = queue.popleft(), time.monotonic() + self._spec.timeout
+                    worker.share.value = 0
                     worker.pipe.send(worker.job)
             workers += [_Worker(self._spec) for _ in range(min(count - len(workers), len(queue)))]
             busy = [worker for worker in workers if worker.job != []]
-            ready = wait([each.pipe for each in busy], min(each.deadline for each in busy) - time.monotonic())
+            time_left = min(each.deadline for each in busy) - time.monotonic()
+            if not (ready := wait([each.pipe for each in busy], min(time_left, _SECONDS_BETWEEN_REPORTS))):
+                report([each.share.value for each in busy for _ in each.job or ()])
             for worker in [each for each in busy if each.pipe in ready or each.deadline <= time.monotonic()]:
                 if worker.job is None:
                     self._await_router_info(worker)
@@ -145,9 +156,10 @@ class Workers:
         return [Played(EpisodeRecord.failed(key, len(frozen.scenario(key).trains), answer), b"") for key in keys]
 
 
-def _serve(pipe: Connection, spec: RunSpec) -> None:
+def _serve(pipe: Connection, spec: RunSpec, share: Any) -> None:
     _leave_signals_to_parent()
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    under_way = UnderWay()
+    threading.Thread(target=_attend_parent, args=(under_way, share), daemon=True).start()
     # One thread each: the workers fill the cores, and sums come out the same for any number of them.
     os.environ["OMP_NUM_THREADS"] = "1"
     if torch := sys.modules.get("torch"):
@@ -167,7 +179,8 @@ def _serve(pipe: Connection, spec: RunSpec) -> None:
         try:
             # The last job's scenarios live until here, so a map that comes again keeps its distance tables.
             episodes = [(spec.episodes[n], spec.frozen.scenario(spec.episodes[n])) for n in job]
-            played = play(router, episodes, spec.frozen.manifest.departures, spec.seed)
+            played = play(router, episodes, spec.frozen.manifest.departures, spec.seed, under_way)
+            under_way.clear()
         except UserError as error:
             pipe.send(error)
             return
@@ -194,6 +207,8 @@ def _leave_signals_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops us
 
 
-def _die_with_parent() -> None:
-    wait([_CONTEXT.parent_process().sentinel])
+def _attend_parent(under_way: UnderWay, share: Any) -> None:
+    """Tell the parent how far the job has come, and die with it."""
+    while not wait([_CONTEXT.parent_process().sentinel], _SECONDS_BETWEEN_REPORTS):
+        share.value = under_way.share()
     os._exit(1)

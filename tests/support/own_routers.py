@@ -47,6 +47,26 @@ class NearestBatch:
         return np.where(masks[:, :2], distances, np.inf).argmin(axis=1)
 
 
+class AnswersAll:
+    def __init__(self, action):
+        self.action = action
+
+    def batch(self, observations, masks):
+        return [self.action] * len(masks)
+
+
+class WaitsUntilSeen(NearestBatch):
+    """Stays in the middle of its batch until there is a file `seen`."""
+
+    batch_size, calls = 10, 0
+
+    def batch(self, distances, masks):
+        self.calls += 1
+        while self.calls == 10 and not Path("seen").exists():
+            time.sleep(0.05)
+        return super().batch(distances, masks)
+
+
 class OwnObserver(DistanceObserver):
     pass
 

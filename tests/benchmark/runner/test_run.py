@@ -2,8 +2,10 @@ import errno
 import json
 import multiprocessing
 import os
+import re
 import subprocess
 import time
+from pathlib import Path
 
 import filelock
 import pytest
@@ -11,6 +13,7 @@ import railways
 from runs import COMMAND, figures, own, refusal, run, switchfl
 
 from switchfl import rollout
+from switchfl_benchmark import progress
 from switchfl_benchmark.results import open_result
 from switchfl_benchmark.runner import workers
 
@@ -70,6 +73,26 @@ def test_a_fault_in_a_batch_spares_the_other_episodes():
     good = [mine == true for mine, true in zip(figures(stored), figures(run("true")), strict=True)]
     assert good == [episode.failure is None for episode in stored.result.episodes]
     assert len(set(good[:4])) == 2
+
+
+@pytest.mark.parametrize(("action", "cause"), [(7, "picked a masked action"), (0.5, "returned 0.5, but an action")])
+def test_a_bad_action_in_a_batch_is_explained(action, cause):
+    stored = run("out", own("AnswersAll"), f"router.action={action}", "workers=1", code=1)
+    assert all(cause in episode.failure for episode in stored.result.episodes)
+
+
+def test_progress_shows_before_a_batch_ends(monkeypatch):
+    def note(bar, *_, **__):
+        if found := re.fullmatch(r"10 under way at (.*)%", bar.postfix or ""):
+            shown.append((bar.n, float(found[1])))
+            if shown[-1][1]:
+                Path("seen").touch()
+
+    shown = []
+    monkeypatch.setattr(progress, "_FIRST_PAUSE_IN_LOGS", 0)
+    monkeypatch.setattr(progress.ProgressBar, "display", note)
+    run("out", own("WaitsUntilSeen"), "workers=1", "timeout=30")
+    assert any(done == 0 and 0 < share < 100 for done, share in shown)
 
 
 @pytest.mark.parametrize(
