@@ -1,5 +1,7 @@
 """How fast `q_routing` learns."""
 
+import statistics
+
 import numpy as np
 
 from ..learners.learner import TrainingSet
@@ -18,4 +20,4 @@ def updates_per_second(seed: int = 0, task: str = "small") -> float:
     for _ in range(_ITERATIONS):
         taken = seconds(lambda: learner.step(rng, 0.0))
         rates.append(learner.learning.updates / taken)
-    return max(rates)  # The first iteration may have had to compile.
+    return statistics.median(rates)
