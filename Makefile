@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 ROUTERS := hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing,planner
 
-.PHONY: run test test-tianshou lint leaderboard-check wheel-check lowest-check
+.PHONY: run test test-tianshou lint results leaderboard-check wheel-check lowest-check
 
 run: .venv/installed
 	$(BIN)/switchfl run -m suite=classic router=$(ROUTERS)
@@ -24,6 +24,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+results: .venv/installed
+	$(BIN)/switchfl leaderboard
+	$(BIN)/python docs/tables.py
 
 leaderboard-check: .venv/installed
 	$(BIN)/switchfl verify referee=flatland sample=1

@@ -97,7 +97,7 @@ class Rewards(Document):
 
 
 def learning_rewards(**settings: Any) -> Rewards:
-    """The default for learners, which works with any observer. `docs/training.md` has the experiment behind it."""
+    """The default for learners, which works with any observer. `docs/results.md` has the experiment behind it."""
     return Rewards(**read_yaml(Path(str(files("switchfl_conf") / "rewards" / "learning.yaml"))) | settings)
 
 

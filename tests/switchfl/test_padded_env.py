@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import railways
-from framework_examples import run_example
 from gymnasium import spaces
+from manual import run_example
 from pettingzoo.test import api_test
 
 from switchfl import ASyncSwitchEnv

@@ -7,7 +7,7 @@ import pytest
 import railways
 import ray
 import torch
-from framework_examples import run_example
+from manual import run_example
 from ray.rllib.connectors.connector_v2 import ConnectorV2
 
 from switchfl import ASyncSwitchEnv

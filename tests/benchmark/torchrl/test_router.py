@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from framework_examples import run_example
+from manual import run_example
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.modules import MaskedCategorical, ProbabilisticActor, QValueModule
 
