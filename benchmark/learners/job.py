@@ -64,7 +64,9 @@ def train_learner(
         **options.model_dump(include=_PLANNED),
     )
     suite_word = re.sub(r"\W", "_", suite.name[:40])
-    folder = options.out / f"{name}-{suite_word}-seed{plan.seed}-{_digest(plan.plan()):.8}"
+    # The plan holds neither the suite's score nor the content of a user's map, but each scenario's hash covers both.
+    run_hash = _digest([plan.plan(), *(scenarios[0].content_hash for scenarios in validation.values())])
+    folder = options.out / f"{name}-{suite_word}-seed{plan.seed}-{run_hash:.8}"
     return Trained(folder, train(learner, validation, plan, folder, options.minutes, options.save_seconds).training)
 
 

@@ -49,6 +49,11 @@ def test_run_evaluates_what_train_writes(tmp_path):
     assert facts.seeds == [3]
 
 
+def test_a_run_under_another_score_is_not_resumed():
+    default, other, again = (trained(*WANDERER, f"suite.score={name}") for name in ("default", "ecml2026", "flatland"))
+    assert default == again != other
+
+
 def test_the_last_line_is_a_command_that_runs(tmp_path):
     finished = switchfl("train", *SMALL, "learner.trains_per_task=60", "seed=7", "out=Zürich HB")
     _, *command = shlex.split(finished.out.splitlines()[-1])
