@@ -58,6 +58,11 @@ def _unknown_options(line: CommandLine, overrides: list[str]) -> Iterator[Except
         node, prefix = config, ""
         for part in key.split("."):
             if not isinstance(node, DictConfig):
+                if prefix == "suite.score.":
+                    yield UserError(
+                        f"{key} needs a score that is a mapping; write 'suite.score={{{part}:VALUE}}', "
+                        "in which the parameters that are left out are those of the default score"
+                    )
                 break
             if part not in node.keys():  # noqa: SIM118  # `in` hides missing values
                 yield no_such("option", key, [f"{prefix}{each!s}" for each in node if each != "hydra"])

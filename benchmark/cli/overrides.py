@@ -48,6 +48,8 @@ def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:
         return f"{key}={','.join(_group_options(key, [item.strip(_QUOTES) for item in items], keys))}"
     # These are checked against a signature or a model, and need not stand in the config.
     key = re.sub(r"^\+*(?=router\.|rewards\.|suite\.(common|tasks)\.)", "++", key)
+    if key.lstrip("+").startswith("suite.score."):
+        key = key.lstrip("+")  # Hydra would put a mapping in the place of a named score, whose parameters were lost
     if key == "tasks" and not sweeping:
         value = in_brackets(value)
     if key in _NAMES and not set(_QUOTES) & set(value):

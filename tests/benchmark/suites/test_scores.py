@@ -3,7 +3,9 @@
 import dataclasses
 
 import pytest
+import yaml
 from railways import E, draw, tangle, train
+from runs import refusal, switchfl
 
 from switchfl import rollout
 from switchfl.scenario import DEFAULT_SCORE, ECML_2026, DepartureDelays, Score, Stop
@@ -57,6 +59,15 @@ def test_every_split_of_a_generated_suite_has_its_score():
 def test_a_bad_score_is_refused(named, cause):
     with pytest.raises(UserError, match=cause):
         load_any_suite({"path": ".", "score": named})
+
+
+@pytest.mark.parametrize("plus", ["", "+", "++"])
+def test_changing_one_parameter_never_drops_the_others(tmp_path, plus):
+    change = f"{plus}suite.score.collision_factor=3"
+    assert "write 'suite.score={collision_factor:VALUE}'" in refusal("run", "suite=mainline", change, "--cfg", "job")
+    (tmp_path / "own.yaml").write_text("path: .\nscore: {cancellation_factor: 2}")
+    shown = yaml.safe_load(switchfl("run", f"suite={tmp_path / 'own.yaml'}", change, "--cfg", "job").out)
+    assert Score(**shown["suite"]["score"]) == Score(cancellation_factor=2, collision_factor=3)
 
 
 def test_the_ceiling_gives_each_train_its_own_delays():
