@@ -68,6 +68,10 @@ class BaseTask(Document):
             return [str(speed) if isinstance(speed, float) else speed for speed in speeds]
         return speeds
 
+    @property
+    def has_one_map(self) -> bool:
+        return self.map_seed is not None
+
     def seeds(self, split: Split, index: int, redraw: int = 0) -> Seeds:
         """Each split has a range of seeds to itself. Each `redraw` gives another timetable on the same map."""
         seeds = _SPLIT_SEEDS[split][self.first_seed :]
@@ -121,6 +125,10 @@ class LineTask(BaseTask):
     map: UserPath | None = None
     stations: tuple[tuple[tuple[int, int], ...], ...] | None = None
 
+    @property
+    def has_one_map(self) -> bool:
+        return self.map is not None or super().has_one_map
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.min_stops > self.max_stops:
@@ -136,9 +144,11 @@ def _either_task(fields: Any) -> Any:
     """Chosen here, so that an error speaks of one kind of task only."""
     if isinstance(fields, BaseTask):
         return fields
-    only_for_lines = LineTask.model_fields.keys() - Task.model_fields.keys()
-    has_lines = isinstance(fields, dict) and not only_for_lines.isdisjoint(fields)
-    return (LineTask if has_lines else Task).model_validate(fields)
+    given = fields.keys() if isinstance(fields, dict) else set()
+    for_lines = (given & LineTask.model_fields.keys()) - Task.model_fields.keys()
+    if for_lines and "cities" in given and "lines" not in given:
+        raise ValueError(f"{min(for_lines)} is a field of tasks with `lines`, but this one has Flatland's `cities`")
+    return (LineTask if for_lines else Task).model_validate(fields)
 
 
 AnyTask = Annotated[Task | LineTask, BeforeValidator(_either_task)]

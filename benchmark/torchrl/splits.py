@@ -38,6 +38,6 @@ def scenarios_on_one_map(suite: Suite, task: str | None, split: str, count: int)
     """Those of a task's scenarios that share the first one's map. None stands for the first task."""
     name = next(iter(suite.tasks)) if task is None else task
     recipe = suite.task(name)
-    if recipe.map_seed is None:
+    if not recipe.has_one_map:
         count = min(count, recipe.timetables_per_map if split == "training" else 1)
     return split_scenarios(suite.select([name]), split, count)

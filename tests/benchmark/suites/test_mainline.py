@@ -154,6 +154,15 @@ def test_the_recipe_runs_on_a_users_map_in_every_format(tmp_path, railway):
     assert switchfl("verify", from_editor.folder).code == 0
 
 
+def test_an_env_on_a_users_map_gets_all_the_scenarios_that_it_asks_for(tmp_path, railway):
+    splits = pytest.importorskip("switchfl_benchmark.torchrl.splits")
+    suite = load_suite(own_suite(tmp_path, editor_scene(railway)))
+    for split in ("training", "validation"):
+        drawn = splits.scenarios_on_one_map(suite, None, split, 10)
+        assert len(set(drawn)) == 10
+        assert {network_of(scenario) for scenario in drawn} == {railway.network}
+
+
 @pytest.mark.skipif(not SCENE.exists(), reason="the competition's files are absent")
 @pytest.mark.parametrize("name", [SCENE.name, "level_0_scenario_1.pkl"])
 def test_the_recipe_runs_on_the_competitions_map(name):
@@ -174,6 +183,7 @@ def test_the_recipe_runs_on_the_competitions_map(name):
         ("lines: 3", "lines: 7", "7 lines need at least as many trains"),
         ("lines: 3,", "", "tasks.hourly.lines: Field required"),
         ("lines: 3", "lines: 3, cities: 4", "no option or field 'cities'"),
+        ("lines: 3", "cities: 4", "delays is a field of tasks with `lines`, but this one has Flatland's `cities`"),
         ("lines: 3", "lines: 3, min_stops: 7", "min_stops is above max_stops"),
         ("lines: 3", "lines: 3, min_stops: 30, max_stops: 30", "no route was found that passes 30 stations"),
         ("interval: 10", "interval: 10, min_duration: 6", "min_duration is above max_duration"),
