@@ -30,7 +30,7 @@ CAUSE_PHRASES = {
     Cause.ROUTER: "held by the router",
     Cause.TRAIN_AHEAD: "behind {}",
     Cause.ONCOMING_TRAIN: "waiting for oncoming {}",
-    Cause.BREAKDOWN_AHEAD: "behind a broken-down train",
+    Cause.BREAKDOWN_AHEAD: "behind a broken-down or delayed train",
     Cause.BREAKDOWN: "broken down or delayed",
     Cause.TIMETABLED_STOP: "at a timetabled stop",
     Cause.DEADLOCK: "waiting for {}",

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ..recording import Status
 from ..scenario import Scenario
 from . import colours
-from .colours import STATUS_COLOURS, STATUS_NAMES
+from .colours import STATUS_COLOURS
 from .layout import Layout
 
 MIN_WIDTH, MAX_WIDTH = 100, 4000
@@ -38,6 +38,7 @@ class MapPicture:
         self._number_font = ImageFont.load_default(self._radius * (1.35 if len(scenario.trains) <= 10 else 1.1))
         self._numbered = self._radius >= (5 if len(scenario.trains) <= 10 else 7) * _OVERSAMPLING
 
+        self._names = colours.status_names(scenario)
         entries = self._legend_entries(scenario)
         top = 4.6 * em + cell * layout.size[1]
         # Video encoders want an even height.
@@ -130,7 +131,7 @@ class MapPicture:
         statuses += [Status.AT_STOP] * bool(self._layout.platforms)
         statuses += [Status.BROKEN_DOWN] * bool(scenario.breakdowns or scenario.delays)
         rows: list[list[tuple[str, float]]] = [[]]
-        for name in [*(STATUS_NAMES[status] for status in statuses), "reserved", "switch", "target"]:
+        for name in [*(self._names[status] for status in statuses), "reserved", "switch", "target"]:
             length = self._font.getlength(name) + 2.1 * self._em
             if sum(taken for _, taken in rows[-1]) + length > self._width:
                 rows.append([])
@@ -153,7 +154,7 @@ class MapPicture:
         elif name == "target":
             self._draw_platform(pen, x, y, 0.4 * em, colours.FAINT_INK)
         else:
-            (status,) = (status for status in Status if STATUS_NAMES[status] == name)
+            (status,) = (status for status in Status if self._names[status] == name)
             _draw_marker(pen, complex(x - em / 10, y), 0.42 * em, STATUS_COLOURS[status])
         pen.text((x + 0.8 * em, y), name, colours.FAINT_INK, self._font, "lm")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..causes import Cause, Fate, LostTrain, find_waits, grouped, lost_trains, seal_of
 from ..causes.waits import CAUSE_PHRASES
-from ..recording import Recording, Status
+from ..recording import Recording
 from ..simulation import MASK_REASONS
 from ..support.files import write_atomically
 from . import colours
@@ -68,11 +68,11 @@ def _page_data(recording: Recording, waits: np.ndarray, lost: list[LostTrain]) -
         "statuses": [
             {
                 "key": status.name,
-                "name": colours.STATUS_NAMES[status],
+                "name": name,
                 "colour": colours.STATUS_COLOURS[status],
                 "ink": colours.number_colour(status),
             }
-            for status in Status
+            for status, name in colours.status_names(recording.scenario).items()
         ],
         "colours": {
             name.lower(): value for name, value in vars(colours).items() if name.isupper() and type(value) is str

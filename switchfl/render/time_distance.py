@@ -12,7 +12,7 @@ from ..engine.network import network_of
 from ..recording import Recording, Status
 from ..support.files import write_atomically
 from . import colours
-from .colours import STATUS_COLOURS, STATUS_NAMES
+from .colours import STATUS_COLOURS
 from .traces import Trace, Visit, points_of, route_of, traces_along, visits_by_train
 
 if TYPE_CHECKING:
@@ -138,6 +138,7 @@ def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]
     starts = own["tick"] - (own["status"] != Status.WAITING_TO_DEPART)
     ends = np.append(own["tick"][1:], recording.ticks + 1)
     distances = np.maximum(np.searchsorted([visit.entered for visit in visits], own["tick"], side="right") - 1, 0)
+    names = colours.status_names(recording.scenario)
     for status in _STANDING:
         spells = [
             [(starts[row], distances[row]), (ends[row] - 1, distances[row])]
@@ -145,4 +146,4 @@ def _draw_train(axes: Any, recording: Recording, train: int, visits: list[Visit]
         ]
         if spells:
             style: dict[str, Any] = {"colors": STATUS_COLOURS[status], "linewidths": 4, "zorder": 4}
-            axes.add_collection(LineCollection(spells, label=STATUS_NAMES[status], **style), autolim=False)
+            axes.add_collection(LineCollection(spells, label=names[status], **style), autolim=False)

@@ -43,11 +43,11 @@ _act = Direct(kernels.act, Episode, numba.int64)
 
 MASK_REASONS = {
     MaskReason.NO_SUCH_EXIT: "the train has only one exit here",
-    MaskReason.TRAIN_BROKEN: "the train is broken down",
+    MaskReason.TRAIN_BROKEN: "the train is broken down or delayed",
     MaskReason.SWITCH_TAKEN: "another train occupies or enters the switch",
     MaskReason.TARGET_UNREACHABLE: "the train's target is unreachable from that exit",
     MaskReason.ONCOMING_TRAIN: "the line is reserved by an oncoming train",
-    MaskReason.BROKEN_TRAIN_AHEAD: "the line is reserved by a broken-down train ahead",
+    MaskReason.BROKEN_TRAIN_AHEAD: "the line is reserved by a delayed or broken-down train ahead",
     MaskReason.START_TAKEN: "another train occupies or enters the start cell",
 }
 

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from switchfl.recording import Status
 from switchfl.render import MapPicture, animation, colours, save_gif, save_time_distance
 from switchfl.render.time_distance import time_distance_figure
 from switchfl.render.traces import route_of, traces_along, visits_by_train
+from switchfl.scenario import DepartureDelays, Stop
 
 
 def pixels(image, colour):
@@ -38,6 +40,15 @@ def test_trains_are_drawn_where_they_are_in_the_colour_of_their_status():
     offset = np.median(pixels(frame, held), axis=0) - np.median(pixels(frame, broken), axis=0)
     assert offset / (545 / 13) == pytest.approx([1, 4], abs=0.2)
     assert len(pixels(picture_of(recording, 8), broken)) < 20
+
+
+@pytest.mark.parametrize(("breakdowns", "name"), [((), "delayed"), ([(2, 0, 1)], "broken down or delayed")])
+def test_a_delayed_train_is_not_called_broken_down(breakdowns, name):
+    scenario = draw("╶──────╴", train((0, 1, E), (0, 6), stops=[Stop(((0, 3, E),), 9, 50)]))
+    recording = recorded(dataclasses.replace(scenario, delays=DepartureDelays(9, 3, 3, 0), breakdowns=breakdowns))
+    labels = time_distance_figure(recording, 0).axes[0].get_legend_handles_labels()[1]
+    assert name in labels and "broken down" not in labels
+    assert MapPicture(recording.scenario).draw(recording.at(5), 5, {}).width == 600
 
 
 def test_rgb_array_follows_the_episode_and_leaves_it_alone():
