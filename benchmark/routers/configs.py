@@ -12,11 +12,15 @@ from ..errors import no_such
 _SHIPPED_FOLDER = Path(str(files("switchfl_conf") / "router"))
 
 
+def shipped_routers() -> dict[str, Path]:
+    """The config file of each, by its name."""
+    return {path.stem: path for path in sorted(_SHIPPED_FOLDER.glob("*.yaml"))}
+
+
 def router_config(source: str) -> dict[str, Any]:
     """`source` is a shipped router's name, a YAML file, `FILE.py:NAME` or `module.name`."""
     if not re.search("[.:]", source):
-        shipped = {path.stem: path for path in sorted(_SHIPPED_FOLDER.glob("*.yaml"))}
-        if source not in shipped:
+        if source not in (shipped := shipped_routers()):
             raise no_such("router", source, [*shipped, "or give FILE.py:NAME"])
         return read_yaml(shipped[source])
     if (path := user_path(source)).suffix.lower() in (".yaml", ".yml"):

@@ -92,7 +92,7 @@ def _kept_map(task: Task, map_seed: int) -> "KeptMap":
 def rail_env_for(task: Task, map_seed: int) -> "RailEnv":
     """A stock env on the map of `map_seed`, not yet reset."""
     from switchfl.bridge import flatland_compat as flatland
-    from switchfl.utils.build_env import build_rail_env
+    from switchfl.bridge.generation import build_rail_env
 
     breakdowns = None
     if rule := task.breakdowns:

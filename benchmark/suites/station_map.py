@@ -1,7 +1,5 @@
 """A map with stations, and reading a user's."""
 
-import json
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from switchfl import Scenario, ScenarioError
+from switchfl.bridge.files import JSON_OBJECT
 from switchfl.engine.network import map_network
 from switchfl.scenario import checked_grid
 from switchfl.scenario.cells import DIAMOND
-from switchfl.scenario.file import MAX_UNPACKED_BYTES
+from switchfl.scenario.file import MAX_UNPACKED_BYTES, read_json
 from switchfl.scenario.json_parts import JsonPart
 
 from ..documents import read_limited
@@ -21,7 +20,6 @@ from ..errors import one_line
 
 Cell = tuple[int, int]
 Stations = Sequence[Sequence[Cell]]
-_JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 
 
 class StationMap:
@@ -74,10 +72,10 @@ def read_station_map(path: Path, stations: Stations | None) -> StationMap:
 
 
 def _editor_scene(content: bytes) -> JsonPart | None:
-    if not _JSON_OBJECT.match(content):
+    if not JSON_OBJECT.match(content):
         return None
     try:
-        document = json.loads(content)
+        document = read_json(content)
     except (ValueError, RecursionError) as error:
         raise ScenarioError(f"it is damaged or no JSON: {one_line(error)}") from None
     return JsonPart({"overpasses": []} | document) if "grid" in document else None

@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 256 * 2**20
 _GZIP, _PICKLE, _NUMPY = b"\x1f\x8b", b"\x80", b"\x93NUMPY"
 _MSGPACK_MAPS = tuple(bytes([first]) for first in (*range(0x81, 0x90), 0xDE))
 _FLATLAND_BINARY = (_PICKLE, *_MSGPACK_MAPS)
-_JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 _SIGNS_OF_DAMAGE = (
     *(OSError, EOFError, zlib.error, RecursionError),
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
@@ -57,7 +57,7 @@ def load(path: str | os.PathLike[str], seed: int = 0) -> Scenario:
 def _unpack(content: bytes) -> Any:
     if content.startswith(_GZIP):
         return read_json(gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED_BYTES + 1))
-    if _JSON_OBJECT.match(content):
+    if JSON_OBJECT.match(content):
         return read_json(content)
     if content.startswith(_FLATLAND_BINARY):
         from .inert import read_msgpack, read_pickle

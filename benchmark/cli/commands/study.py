@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import sys
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,8 @@ from omegaconf import DictConfig
 from pydantic import Field
 
 from ...documents import MAX_NAME, Cores, Tasks, UserPath, validated
-from ...documents.yaml_files import read_yaml
 from ...errors import UserError
+from ...routers.configs import router_config, shipped_routers
 from ...runner.run import RunSettings, run
 from ...study.methods import Trial, by_method
 from ..command_line import CommandLine, CommandOptions, key_of
@@ -82,7 +81,10 @@ def _job(trains: Callable[..., Delivered], out: Path, options: Any, config: Dict
         name = f"BenchMARL {algorithm.upper().replace('SEMI_MDP_', 'semi-MDP ')}"
     else:
         router = name = str(config.learner.get("name"))
-    router_config = _router_config(router)
+    if router not in shipped_routers():
+        raise UserError(
+            f"no shipped router plays the checkpoints of {router!r}; use `switchfl train` and `switchfl run`"
+        )
     swept = {key: value for key, value in swept_values().items() if key != "seed"}
     # A name may become public, so it has a file without its folder.
     changes = (
@@ -93,17 +95,10 @@ def _job(trains: Callable[..., Delivered], out: Path, options: Any, config: Dict
     if len(name := " ".join([name, *changes])) > MAX_NAME:
         raise UserError(f"the swept values give a name of more than {MAX_NAME} letters: {name}")
     trained = trains(options, config)
-    fields = {"suite": options.suite, "router": router_config | trained.settings}
+    fields = {"suite": options.suite, "router": router_config(router) | trained.settings}
     fields |= {"out": out / "results" / trained.folder.name, "workers": config.workers}
     result, _ = run(validated(RunSettings, fields, "the study"), name, trained.folder.name)
     return Trial(name, swept, trained.folder, result)
-
-
-def _router_config(name: str) -> dict[str, Any]:
-    path = Path(str(files("switchfl_conf") / "router" / f"{name}.yaml"))
-    if not path.is_file():
-        raise UserError(f"no shipped router plays the checkpoints of {name!r}; use `switchfl train` and `switchfl run`")
-    return read_yaml(path)
 
 
 def _report(trials: list[Trial], folder: Path) -> int:
