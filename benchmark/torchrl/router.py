@@ -52,13 +52,16 @@ class PolicyRouter:
         self, observations: np.ndarray, masks: np.ndarray, rngs: Sequence[np.random.Generator] = ()
     ) -> np.ndarray:
         with torch.no_grad():
-            outputs = self._ask(torch.tensor(observations, device=self.device), torch.tensor(masks, device=self.device))
+            outputs = self._ask(self._tensor(observations), self._tensor(masks))
         rows = [None if each is None else each.numpy(force=True).reshape(len(masks), -1) for each in outputs]
         if self.sampled:
             return _sample(rows[0], rows[1], masks, rngs)
         if (actions := rows[0]) is None:
             raise UserError(f"the policy wrote neither 'action' nor ('{GROUP}', 'action')")
         return actions[:, 0] if actions.shape[1] == 1 else actions.argmax(axis=1)
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device, copy=True)
 
     def _ask_policy(self, observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
         tensordict = TensorDict({"observation": observations, "action_mask": masks}, masks.shape[:1], self.device)

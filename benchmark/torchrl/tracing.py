@@ -1,6 +1,5 @@
 """Runs a policy's tensor operations without the TensorDicts around them, which take longer than a small network."""
 
-import itertools
 from collections.abc import Callable
 
 import torch
@@ -10,7 +9,7 @@ from ..errors import UserError, one_line
 
 Outputs = tuple[torch.Tensor | None, ...]
 Ask = Callable[[torch.Tensor, torch.Tensor], Outputs]
-_CALLS_BETWEEN_CHECKS = 100
+_MOST_CALLS_BETWEEN_CHECKS = 1000
 
 
 class Traced:
@@ -20,14 +19,16 @@ class Traced:
     """
 
     def __init__(self, ask: Ask) -> None:
-        self._ask, self._calls = ask, itertools.count(1)
+        self._ask, self._calls, self._next_check = ask, 0, 2
         self._by_rows: dict[int, Ask] = {}
 
     def __call__(self, observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
         if (rows := masks.shape[0]) not in self._by_rows:
             self._by_rows[rows] = self._record(observations.clone(), masks.clone())
-        if next(self._calls) % _CALLS_BETWEEN_CHECKS:
+        self._calls += 1
+        if self._calls < self._next_check:
             return self._by_rows[rows](observations, masks)
+        self._next_check += min(self._calls, _MOST_CALLS_BETWEEN_CHECKS)
         expected = self._ask(observations.clone(), masks.clone())
         outputs = self._by_rows[rows](observations, masks)
         try:
