@@ -33,16 +33,17 @@ def _env_rows() -> Iterator[Row]:
 def _ippo_rows(seed: int) -> Iterator[Row]:
     from . import own_ippo, torch_paths
 
-    small = case("small", seed)
-    stock = torch_paths.stock_ippo_rate(small)
-    yield Row("stock IPPO, stock wrapper", "small", f"{stock:,.0f} choices/s")
-    rates = {
-        "ippo, set like stock": own_ippo.choices_per_second(small, own_ippo.LIKE_STOCK),
-        "ippo": own_ippo.choices_per_second(small),
-        "BenchMARL semi-MDP IPPO": torch_paths.semi_mdp_ippo_rate(small),
-    }
-    for path, rate in rates.items():
-        yield Row(path, "small", f"{rate:,.0f} choices/s", rate / stock)
+    for task in ("small", "medium"):
+        played = case(task, seed)
+        stock = torch_paths.stock_ippo_rate(played)
+        yield Row("stock IPPO, stock wrapper", task, f"{stock:,.0f} choices/s")
+        rates = {
+            "ippo, set like stock": own_ippo.choices_per_second(played, own_ippo.LIKE_STOCK),
+            "ippo": own_ippo.choices_per_second(played),
+            "BenchMARL semi-MDP IPPO": torch_paths.semi_mdp_ippo_rate(played),
+        }
+        for path, rate in rates.items():
+            yield Row(path, task, f"{rate:,.0f} choices/s", rate / stock)
     yield Row("ippo", "large", f"{own_ippo.choices_per_second(case('large', seed)):,.0f} choices/s")
 
 

@@ -51,6 +51,15 @@ def experiment(task, algorithm, folder, model="mlp", critic="mlp", callbacks=Non
     )
 
 
+@pytest.mark.parametrize("with_grad", [False, True])
+def test_the_collecting_env_is_locked_so_that_torchrl_caches_its_keys(tmp_path, with_grad):
+    task = PerTrainTask("classic", training_scenarios=2, validation_scenarios=2)
+    made = experiment(task, "ippo", tmp_path, collect_with_grad=with_grad)
+    env = made.rollout_env if with_grad else made.collector.env
+    env.rollout(2)
+    assert env.reset_keys is env.reset_keys
+
+
 def test_every_shipped_task_is_a_task_class():
     pairs = [(name, task) for name, suite in shipped_suites().items() for task in suite.tasks]
     for layout, _ in LAYOUTS:

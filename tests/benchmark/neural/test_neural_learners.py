@@ -118,6 +118,17 @@ def test_experience_is_what_the_vector_env_gives_for_the_same_actions():
     assert np.mean(played.actions == 2) == pytest.approx(chances[:, 2].mean().item(), abs=0.08)
 
 
+def test_episodes_that_are_collected_together_are_each_paid_by_their_own_scenario():
+    each, scenarios = learner("mappo", "learner.rewards.team_share=0.5"), [busy(0), classic()[0], busy(1)]
+    collector = Collector(each.course, each.observer, each.settings.rewards, with_summary=True)
+    layers, rng = Layers.of(each.weights(), each.observer), np.random.default_rng(0)
+    together = collector.collect(layers, scenarios, np.random.default_rng(0))
+    alone = [collector.collect(layers, [scenario], rng) for scenario in scenarios]
+    for column, parts in zip(together, zip(*alone, strict=True), strict=True):
+        np.testing.assert_array_equal(column, np.concatenate(parts))
+    assert together.seen[:, each.observer.size :].any(axis=1).all()
+
+
 def test_returns_run_along_each_trains_own_choices():
     rewards, discounts, values = np.float32([[1, 10, 2, 20, 4], [0.5, 1, 0.25, 1, 1], [0, 0, 8, 16, 32]])
     returns = lambda_returns(rewards, discounts, np.int32([2, 2, 2, 0, 0]), values, 0.75)
