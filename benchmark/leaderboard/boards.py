@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from switchfl.scenario import ECML_2026
+
 from ..results.schema import Result, Summary
 from ..results.tables import ranked
 from ..routers.interface import LeaderboardTrack
@@ -38,6 +40,13 @@ class Board:
     @property
     def key(self) -> str:
         return f"{self.suite.name}-v{self.suite.version}"
+
+    @property
+    def introduction(self) -> str:
+        text = f"{self.suite.description} Departures are {self.suite.departures}."
+        if self.suite.score == ECML_2026:
+            text += " The score is the competition's, but the scenarios differ, so its results are not comparable."
+        return text
 
     @property
     def rows(self) -> list[Row]:

@@ -9,6 +9,7 @@ from browsers import SCREENS, expect, screen, watched
 from markdown_it import MarkdownIt
 from runs import own, refusal, run, switchfl
 
+from switchfl_benchmark.leaderboard.build import build
 from switchfl_benchmark.leaderboard.charts import Axis
 from switchfl_benchmark.leaderboard.curves import learning_curve
 from switchfl_benchmark.leaderboard.entry import StoredEntry
@@ -47,6 +48,14 @@ def page(root, browser_page):
     with watched(browser_page, root / "index.html"):
         browser_page.goto((root / "index.html").as_uri())
         yield browser_page
+
+
+def test_a_suite_with_the_competitions_score_says_so(root, tmp_path):
+    shutil.copytree(SHIPPED / "mainline/v1/hold", tmp_path / "mainline/v1/hold")
+    built = build(tmp_path)
+    for name in ("README.md", "index.html"):
+        assert b"its results are not comparable" in built[name]
+        assert b"its results are not comparable" not in (root / name).read_bytes()
 
 
 def test_names_stay_text_in_markdown_csv_and_svg(root):
