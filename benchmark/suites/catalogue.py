@@ -41,7 +41,7 @@ def frozen_file(suite: Suite) -> Path:
 
 def read_suite_file(path: Path) -> dict[str, Any]:
     """A user's suite. It is named after its file by default, and a `path` or `map` in it is relative to it."""
-    fields = {"name": path.stem} | read_yaml(path, texts=("name", "description", "path", "hash"))
+    fields: dict[str, Any] = {"name": path.stem} | read_yaml(path, texts=("name", "description", "path", "hash"))
     if isinstance(fields.get("path"), str):
         fields["path"] = str(path.parent / user_path(fields["path"]))
     tasks = named.values() if isinstance(named := fields.get("tasks"), dict) else ()
