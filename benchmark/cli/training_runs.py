@@ -13,6 +13,7 @@ from ..learners.job import Trained
 from ..own_code import is_own_name
 from ..results.tables import to_csv
 from ..routers.checkpoint import BEST
+from ..routers.configs import shipped_routers
 from .overrides import OWN
 from .present_job import swept_values
 
@@ -34,6 +35,7 @@ def report_run(trained: Trained, router: str, observer: str) -> Delivered:
     budget, figures, hydra = training.budget, training.validation, HydraConfig.get()
     settings = {"checkpoint": str(folder / BEST)} | ({"observer": observer} if is_own_name(observer) else {})
     suite = hydra.runtime.choices["suite"]
+    router = router if router in shipped_routers() else "YOUR_ROUTER"
     evaluate = ["switchfl", "run", f"router={router}", *(f"router.{key}={value}" for key, value in settings.items())]
     evaluate.append(f"suite={'YOUR_SUITE.yaml' if suite.startswith(OWN) else suite}")
     if training.settings.get("tied_to"):

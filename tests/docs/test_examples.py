@@ -37,6 +37,7 @@ SMALLER = {
     "benchmarl": [*FEW_FRAMES, *FEW_SCENARIOS],
     "study": [*FEW_FRAMES, *FEW_SCENARIOS],
 }
+SMALLER_FOR_LEARNER = {"dispatcher": ["learner.trains=50"], "ippo,mappo,iql": ["learner.trains=50"]}
 SMALLER_IF_GIVEN = {"hydra.sweeper.n_trials": "2"}
 MOST_SWEPT = {"seed": 2, "algorithm": 2}
 SUBMITS_A_LARGE_SUITE = {"README.md", "study.md"}  # An entry needs a whole suite, so these pages play `classic`.
@@ -54,7 +55,9 @@ def shrunk(page, words):
             options |= {"suite": "classic", "tasks": "demo"}
         elif len(suites) == 1 and len(suites[0].tasks) > 1:
             options["tasks"] = next(iter(suites[0].tasks))
-    options |= dict(option.split("=") for option in SMALLER[command])
+    options |= dict(
+        option.split("=") for option in SMALLER[command] + SMALLER_FOR_LEARNER.get(options.get("learner"), [])
+    )
     options |= {key: value for key, value in SMALLER_IF_GIVEN.items() if key in options}
     options |= {key: ",".join(options[key].split(",")[:most]) for key, most in MOST_SWEPT.items() if key in options}
     return [command, *(word for word in words if "=" not in word), *map("=".join, options.items())]
@@ -87,12 +90,15 @@ def python_of(page):
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
+    """Several pages have a `mine.py`, and so may other tests in this process."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    modules = {Path(name).stem for page in PAGES for name in saved_files(text_of(page))}
+    for name in modules:
+        monkeypatch.delitem(sys.modules, name, raising=False)
     yield
-    # Several pages have a `mine.py`.
-    for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
-            del sys.modules[name]
+    for name in modules:
+        sys.modules.pop(name, None)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page) or python_of(page)])

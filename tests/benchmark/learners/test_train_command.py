@@ -62,6 +62,10 @@ def test_the_last_line_is_a_command_that_runs(tmp_path):
     assert open_result(tmp_path / "result").result.router.training.seeds == [7]
 
 
+def test_the_last_line_names_no_router_that_does_not_exist():
+    assert "switchfl run router=YOUR_ROUTER router.checkpoint=" in switchfl(*WANDERER).out.splitlines()[-1]
+
+
 @pytest.mark.parametrize("name", ["evolved", "q_routing"])
 def test_a_learners_defaults_are_those_of_its_config(name):
     config = yaml.safe_load(switchfl("train", f"learner={name}", "--cfg", "job").out)["learner"]
