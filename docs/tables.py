@@ -23,9 +23,9 @@ SUITES = ["networks", "flatland3", "mainline"]
 HEADLINES = {
     "shortest_path": "Ignores the other trains",
     "lookahead": "A hand-written rule",
-    "ippo": "Learned on `flatland3`",
-    "dispatcher": "Learned on `flatland3`, for longer",
-    "dispatcher-mainline": "The same, learned on `mainline`",
+    "ippo": "PPO, on `flatland3`",
+    "dispatcher": "MAPPO with more features, on `flatland3`",
+    "dispatcher-mainline": "The same, on `mainline`",
     "planner": "Searches, and sees the whole railway",
 }
 Table = list[list[str]]
@@ -60,11 +60,15 @@ def _listed(shares: Sequence[float]) -> str:
 
 
 def headlines() -> Table:
-    table, entries = [["Router", "Method", *(f"`{suite}`" for suite in SUITES)]], list(map(_shipped, SUITES))
+    table, entries = (
+        [["Router", "Method", "Training", *(f"`{suite}`" for suite in SUITES)]],
+        list(map(_shipped, SUITES)),
+    )
     for name, method in HEADLINES.items():
         shares = [f"{rows[name].summary.delivered:.0%}" if name in rows else "" for rows in entries]
         if any(shares):
-            table.append([f"`{name}`", method, *shares])
+            budget = next(rows[name].entry.training_budget for rows in entries if name in rows)
+            table.append([f"`{name}`", method, budget.partition(", ")[2].removesuffix(" a seed"), *shares])
     return table
 
 

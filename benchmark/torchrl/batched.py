@@ -37,7 +37,7 @@ class BatchedSwitchEnv(EnvBase):
     - `transition`: an earlier decision's result; see `transition_queue.LINK`. Each comes exactly once.
     - `task`: the place in `tasks` of the episode's task.
     - `delivered`: on an episode's last step, the share of its trains that arrived.
-    - `state`, if asked for: the observation, followed by `world_state.SUMMARY`.
+    - `state`, if asked for: the observation, followed by `world_summary.SUMMARY`.
 
     The worlds take the scenarios in turn: in the given order, or shuffled if there is a seed. A reset in
     the middle of an episode moves on to the next scenario, and drops the transitions not yet given out.

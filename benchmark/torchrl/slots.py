@@ -55,7 +55,7 @@ class SlotEnv(MaskedRandomActions):
 
     - The group: `observation`, `action_mask`, `action` and `reward`; `done` and `terminated` on a slot's last step.
       With `neighbours`, also `position` and `neighbours`, and with `neighbour_sets` those slots' observations.
-    - The root: `reward`, the sum over all trains; `state`, which is `world_state.SUMMARY`; `task`, the place in
+    - The root: `reward`, the sum over all trains; `state`, which is `world_summary.SUMMARY`; `task`, the place in
       `tasks` of the episode's task; and on an episode's last step its `delivered` and `score`.
 
     The worlds take the scenarios in turn: in the given order, or shuffled if there is a seed.

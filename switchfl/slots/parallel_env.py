@@ -120,7 +120,7 @@ class ParallelSwitchEnv(ParallelEnv):  # type: ignore[type-arg]
         return {agent: {name: part[self._handles[agent]] for name, part in parts.items()} for agent in agents}
 
     def state(self) -> np.ndarray:
-        """The numbers that `world_state.SUMMARY` names."""
+        """The numbers that `world_summary.SUMMARY` names."""
         return self._slots.state()[0]
 
     @property
