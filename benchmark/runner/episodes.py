@@ -193,7 +193,8 @@ def _shared_checksum(simulation: Simulation) -> list[int]:
     """Of the map and the timetable, which a replay would share with the episode."""
     track, timetable = setup_of(simulation.scenario).track, setup_of(simulation.scenario).timetable
     shared = (track.nodes, track.lines, track.switches, timetable.distances, timetable.stops, timetable.platforms)
-    return [timetable.horizon, *(zlib.crc32(array.view(np.uint8).data) for array in (*shared, timetable.score))]
+    arrays = (*shared, timetable.is_platform, timetable.score)
+    return [timetable.horizon, *(zlib.crc32(array.view(np.uint8).data) for array in arrays)]
 
 
 def _check_untouched(simulation: Simulation, departures: str, checksum: list[int]) -> None:

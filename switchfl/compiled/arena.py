@@ -38,7 +38,8 @@ def zeros(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
     alignment = _SMALL_ALIGNMENT if size <= _SMALL_BYTES else CACHE_LINE
     free = blocks.get(alignment)
     if free is None or size >= len(free):
-        free = np.zeros(max(size + CACHE_LINE, _BLOCK_BYTES), np.uint8)
+        free = np.empty(max(size + CACHE_LINE, _BLOCK_BYTES), np.uint8)  # numpy 1 asks for no huge pages in `zeros`
         free = free[-free.ctypes.data % CACHE_LINE :]
     blocks[alignment] = free[size + -size % alignment :]
+    free[:size] = 0
     return np.ndarray(shape, dtype, free)

@@ -48,14 +48,14 @@ def on_waypoint(world: World, train: np.record) -> bool:
     return found
 
 
-@kernel
+@inlined
 def strike_delays(episode: Episode) -> None:
     """Begin this tick's departure delays. No train that they could strike is asleep."""
     world = episode.world
     for index in range(world.awake_count):
         handle = world.awake[index]
         train = world.trains[handle]
-        if train.state == TrainState.STOPPED:
+        if (train.state == TrainState.STOPPED) & (train.near_platform | (train.node == train.start)):
             duration = drawn_delay(episode.setup.delays, handle, world.tick)
             if duration > 0 and on_waypoint(world, train):
                 break_down(world, train, duration)

@@ -81,7 +81,7 @@ def _count_choice(episode: Episode, action: int) -> None:
     episode.unforced_stops += action == STOP
 
 
-@kernel
+@inlined
 def _advance(episode: Episode) -> None:
     while not next_decision(episode):
         finish_tick(episode)

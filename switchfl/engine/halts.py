@@ -5,14 +5,14 @@ None of this runs under a score that does not charge for them.
 
 import numpy as np
 
-from ..compiled import inlined, kernel
+from ..compiled import choose, inlined
 from .motion import claim, halt_queue, stays_or_swaps
 from .state import Episode, TrainAction, TrainState, World
 from .timing import at_cell_end
 from .trains import is_move
 
 
-@kernel
+@inlined
 def stop_blocked_trains(episode: Episode) -> None:
     """Between ticks, tell the running trains to stop that cannot move on, whichever disruptions strike next.
 
@@ -22,13 +22,14 @@ def stop_blocked_trains(episode: Episode) -> None:
     trains, resources = world.trains, world.resources
     for index in range(world.awake_count):
         handle = world.awake[index]
-        train = trains[handle]
-        if _means_to_move(world, train):
-            train.wanted_resource = train.next_resource
-            claim(resources[train.wanted_resource], handle)
-            episode.listed[claiming] = handle
-            claiming += 1
+        episode.listed[claiming] = handle
+        claiming += _means_to_move(world, trains[handle])
+    contested = False
     for index in range(claiming):
+        handle = episode.listed[index]
+        trains[handle].wanted_resource = trains[handle].next_resource
+        contested |= claim(resources[trains[handle].wanted_resource], handle)
+    for index in range(claiming * contested):
         handle = episode.listed[index]
         if trains[handle].wanted_resource >= 0 and _is_surely_blocked(world, handle):
             halt_queue(trains, resources, handle)
@@ -41,11 +42,8 @@ def stop_blocked_trains(episode: Episode) -> None:
 
 @inlined
 def _means_to_move(world: World, train: np.record) -> bool:
-    if not is_move(train.action):
-        return False
-    if train.node < 0:
-        return train.state == TrainState.READY_TO_DEPART
-    return train.broken_until <= world.tick and train.next_node >= 0 and at_cell_end(train)
+    can_leave = (train.broken_until <= world.tick) & (train.next_node >= 0) & at_cell_end(train)
+    return is_move(train.action) & choose(train.node < 0, train.state == TrainState.READY_TO_DEPART, can_leave)
 
 
 @inlined
@@ -58,19 +56,18 @@ def _is_surely_blocked(world: World, handle: int) -> bool:
     return 0 <= wanted.claimant != handle and world.trains[wanted.claimant].node < 0
 
 
-@kernel
+@inlined
 def count_forced_halts(world: World) -> None:
     """Before the trains move: count the last tick's forced halts, and note who must run on this one."""
     for index in range(world.awake_count):
         train = world.trains[world.awake[index]]
         train.forced_halts += was_just_halted(train)
         # STOP is invalid where a switch has no way straight on, so any halt there is a forced one.
-        train.must_run = train.state == TrainState.MOVING and (
-            train.action != TrainAction.STOP or world.track.nodes[train.node].exit_taken[train.action] < 0
-        )
+        cannot_stop = world.track.nodes[max(train.node, 0)].exit_taken[TrainAction.STOP.value] < 0
+        train.must_run = (train.state == TrainState.MOVING) & ((train.action != TrainAction.STOP) | cannot_stop)
 
 
 @inlined
 def was_just_halted(train: np.record) -> bool:
     """Whether the last tick forced it to halt, which `forced_halts` does not count yet."""
-    return train.must_run and train.state == TrainState.STOPPED
+    return train.must_run & (train.state == TrainState.STOPPED)

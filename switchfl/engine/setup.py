@@ -41,7 +41,10 @@ def _build_setup(scenario: Scenario) -> Setup:
     trains["earliest_departure"] = [train.earliest_departure for train in journeys]
     trains["latest_arrival"] = [train.latest_arrival for train in journeys]
     trains["target_row"], trains["target_column"] = np.array([min(train.targets)[:2] for train in journeys]).T
-    trains["route_table"] = trains["target_table"] = [tables.to_targets(nodes_of(train.targets)) for train in journeys]
+    targets = [nodes_of(train.targets) for train in journeys]
+    trains["route_table"] = trains["target_table"] = [tables.to_targets(nodes) for nodes in targets]
+    trains["first_target"] = [min(nodes, default=-1) for nodes in targets]
+    trains["last_target"] = [max(nodes, default=-1) for nodes in targets]
 
     stops = np.zeros(sum(len(train.stops) for train in journeys), TRAIN_STOP)
     platforms: list[tuple[float, int, int, int, bool]] = []
@@ -55,6 +58,8 @@ def _build_setup(scenario: Scenario) -> Setup:
             trains[handle].end_platform = len(platforms)
             first_stop += len(train.stops)
 
+    is_platform = np.zeros(len(network.track.nodes) if platforms else 0, np.bool_)
+    is_platform[[node for _, node, *_ in platforms]] = True
     departures = [(max(train.earliest_departure, 1), handle, 0) for handle, train in enumerate(journeys)]
     return Setup(
         track=network.track,
@@ -62,6 +67,7 @@ def _build_setup(scenario: Scenario) -> Setup:
             distances=tables.rows,
             stops=stops,
             platforms=np.array(platforms, PLATFORM),
+            is_platform=is_platform,
             score=np.array([tuple(scenario.score)], SCORE),
             horizon=scenario.horizon,
         ),

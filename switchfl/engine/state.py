@@ -126,6 +126,8 @@ TRAIN = padded(
         first_platform=_index,
         end_platform=_index,
         forced_halts=_index,  # before the last tick; counted only under a score that charges for them
+        first_target=_index,  # its target nodes lie from this one
+        last_target=_index,  # to this one, which spares most moves a look at `distances`
         target_row=np.int16,
         target_column=np.int16,
         state=np.int8,
@@ -135,6 +137,7 @@ TRAIN = padded(
         granted_exit=np.int8,
         granted=np.bool_,  # it is let into `next_node` on the next tick
         on_target=np.bool_,
+        near_platform=np.bool_,  # it may have a visit to begin, go on with or end
         must_stop=np.bool_,  # at a platform, and Flatland has not yet seen it STOPPED there
         must_run=np.bool_,  # if it halted on the last tick, it was forced to
         stuck=np.bool_,  # found by deadlock detection to be unable ever to move on
@@ -257,6 +260,7 @@ class Timetable(Constant):
     distances: Annotated[np.ndarray, table(_index, 2)]
     stops: Annotated[np.ndarray, table(TRAIN_STOP)]
     platforms: Annotated[np.ndarray, table(PLATFORM)]  # by train and stop, none visited yet
+    is_platform: Annotated[np.ndarray, table(np.bool_)]  # by node, for any train; empty if there are no stops
     score: Annotated[np.ndarray, table(SCORE)]  # one row, as in `score[0].collision_factor`
     horizon: int
 

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
 from .state import Episode, TrainState, World
 from .timing import route_table_after, stop_after
 
 
-@kernel
+@inlined
 def note_platforms(episode: Episode, train: np.record) -> None:
     """After a tick: record the train's visits to platforms, and hold it if it has reached its next stop."""
-    world = episode.world
+    world, train.near_platform = episode.world, False
     for number in range(train.first_platform, train.end_platform):
         platform = episode.platforms[number]
         if train.node >= 0 and platform.node == train.node:
             _stand_at(world, train, platform)
+            train.near_platform = True
         elif platform.entered >= 0:
             stop, score = world.timetable.stops[platform.stop], world.timetable.score[0]
             early = score.intermediate_early_departure_penalty_factor * max(stop.earliest_departure - world.tick, 0)
@@ -22,6 +23,7 @@ def note_platforms(episode: Episode, train: np.record) -> None:
             platform.entered = -1
     if train.state == TrainState.STOPPED:
         train.must_stop = False
+    train.near_platform |= train.must_stop
 
 
 @kernel

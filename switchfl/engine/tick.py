@@ -23,8 +23,17 @@ def step_trains(episode: Episode) -> None:
     resolve_conflicts(world.trains, world.resources, episode.listed, _make_claims(episode))
     arrivals = _move_trains(episode)
     if keeps_transitions(episode):
+        episode.team_delay = _team_delay(episode)
         for index in range(arrivals):
             end_transition(episode, episode.listed[index])
+
+
+@inlined
+def _team_delay(episode: Episode) -> int:
+    world, total = episode.world, sleepers_delay(episode)
+    for index in range(world.awake_count):
+        total += delay(world, world.trains[world.awake[index]])
+    return total
 
 
 @inlined
@@ -58,8 +67,8 @@ def _make_claims(episode: Episode) -> int:
 @inlined
 def _move_trains(episode: Episode) -> int:
     """Returns how many trains it listed: those that arrived."""
-    world, keeps_delay = episode.world, keeps_transitions(episode)
-    awake = requests = arrivals = awake_delay = 0
+    world = episode.world
+    awake = requests = arrivals = 0
     for index in range(world.awake_count):
         handle = world.awake[index]
         train = world.trains[handle]
@@ -68,7 +77,7 @@ def _move_trains(episode: Episode) -> int:
             release_line(world, train)
             episode.listed[arrivals] = handle
             arrivals += 1
-        if train.end_platform > train.first_platform:
+        if train.near_platform:
             note_platforms(episode, train)
         if train.node < 0 and (train.state == TrainState.DONE or train.state == TrainState.WAITING):
             fall_asleep(episode, train)
@@ -79,8 +88,5 @@ def _move_trains(episode: Episode) -> int:
         request, entry = episode.requests[requests], deciding_entry(world, train)
         request.train, request.entry = handle, entry
         requests += drive(world, train, entry)
-        if keeps_delay:
-            awake_delay += delay(world, train)
     world.awake_count, episode.request_count, episode.cursor = awake, requests, 0
-    episode.team_delay = awake_delay + sleepers_delay(episode)
     return arrivals

@@ -36,7 +36,7 @@ def moves_by_exit(world: World, train: np.record, entry: int, exit: int) -> int:
 @inlined
 def table_beyond(world: World, train: np.record, node: int) -> int:
     """The row of `distances` that a train follows once it has been on `node`."""
-    if train.stop < 0:
+    if train.stop < 0 or not world.timetable.is_platform[node]:
         return train.route_table
     return route_table_after(world, train, stop_after(world, train, train.stop, node))
 

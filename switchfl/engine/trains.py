@@ -79,7 +79,11 @@ def move(world: World, handle: int) -> bool:
     resources[wanted].occupant = handle
     train.state = TrainState.STOPPED if train.action == TrainAction.STOP else TrainState.MOVING
     aim(train, world.track.nodes, train.granted_exit)
-    train.on_target = world.timetable.distances[train.target_table, train.node] == 0
+    train.on_target = False
+    if (train.node - train.first_target) | (train.last_target - train.node) >= 0:  # between them, in one branch
+        train.on_target = world.timetable.distances[train.target_table, train.node] == 0
+    if train.end_platform > train.first_platform:
+        train.near_platform |= world.timetable.is_platform[train.node]
     return True
 
 

@@ -25,7 +25,6 @@ class Intents(Bundle):
     expectations: Annotated[np.ndarray, table(EXPECTATION)]  # by train
     held: Annotated[np.ndarray, table(np.int32)]  # by train: the line that its expected route begins with
     repaired: Annotated[np.ndarray, table(np.int32)]  # by train: its `broken_until`
-    opposed_from: Annotated[np.ndarray, table(np.int8)]  # by train, during a walk: the leg where its stretch begins
     first_holder: Annotated[np.ndarray, table(np.int16)]  # by line
     expected: Annotated[np.ndarray, table(np.int64, 2)]  # by line: a bit for each train expected on it
     episode: int
@@ -44,7 +43,6 @@ def empty_intents(world: World) -> Intents:
         expectations=zeros(trains, EXPECTATION),
         held=zeros(trains, np.int32),
         repaired=zeros(trains, np.int32),
-        opposed_from=zeros(trains, np.int8),
         first_holder=zeros(lines, np.int16),
         expected=zeros((lines + 1, (trains + 63) // 64), np.int64),
     )

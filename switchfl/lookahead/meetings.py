@@ -9,7 +9,7 @@ import numpy as np
 from ..compiled import inlined, lowest_bit
 from ..engine.state import World
 from .features import Exit
-from .intents import Intents, expected_count, is_expected, no_line, repair_time, words_in_use
+from .intents import Intents, expected_count, is_expected, repair_time, words_in_use
 from .scales import nearness, squash
 
 _FEW_WORDS = 4  # up to here, comparing the words one by one is quicker
@@ -23,61 +23,53 @@ def _moves_to(intents: Intents, other: np.record, line: int) -> int:
 
 @inlined
 def time_meetings(world: World, intents: Intents, legs: np.ndarray, count: int, out: np.ndarray) -> None:
-    expected, words, before = intents.expected, words_in_use(world), no_line(intents)
-    for number in range(count + 1):
-        after = legs[number].reverse
+    expected, words = intents.expected, words_in_use(world)
+    for last in range(count):
+        here, beyond = legs[last].reverse, legs[last + 1].reverse
         if words <= _FEW_WORDS:
             for word in range(words):
-                if expected[before, word] != expected[after, word]:
-                    _cross_stretch_ends(world, intents, legs, number, before, word, out)
+                _end_stretches(world, intents, legs, last, word, out)
         else:
             for block in range(0, words, 64):
-                changed = _changed_words(expected[before, block:words], expected[after, block:words])
-                while changed:
-                    _cross_stretch_ends(world, intents, legs, number, before, block + lowest_bit(changed), out)
-                    changed &= changed - 1
-        before = after
+                ending = _words_with_endings(expected[here, block:words], expected[beyond, block:words])
+                while ending:
+                    _end_stretches(world, intents, legs, last, block + lowest_bit(ending), out)
+                    ending &= ending - 1
     opposed = expected_count(world, intents, legs[0].reverse)
     out[Exit.OPPOSED] = squash(opposed - is_expected(intents, world.train, legs[0].reverse), 2)
     out[Exit.WAIT_CAUSED], out[Exit.WAIT_AHEAD] = squash(out[Exit.WAIT_CAUSED], 30), squash(out[Exit.WAIT_AHEAD], 30)
 
 
 @inlined
-def _changed_words(earlier: np.ndarray, later: np.ndarray) -> int:
-    """A bit for each of the first 64 words that differs. With no branch, it compares several at a time."""
-    changed = 0
-    for word in range(min(len(earlier), 64)):
-        changed |= (earlier[word] != later[word]) << word
-    return changed
+def _words_with_endings(here: np.ndarray, beyond: np.ndarray) -> int:
+    """A bit for each of the first 64 words that loses a train. With no branch, it compares several at a time."""
+    ending = 0
+    for word in range(min(len(here), 64)):
+        ending |= (here[word] & ~beyond[word] != 0) << word
+    return ending
 
 
 @inlined
-def _cross_stretch_ends(
-    world: World, intents: Intents, legs: np.ndarray, number: int, before: int, word: int, out: np.ndarray
-) -> None:
-    """For one word of trains, begin and end the stretches between the reverse line `before` and leg `number`."""
-    earlier, later = intents.expected[before, word], intents.expected[legs[number].reverse, word]
-    beginning, ending = later & ~earlier, earlier & ~later
-    while beginning:
-        intents.opposed_from[word * 64 + lowest_bit(beginning)] = number
-        beginning &= beginning - 1
+def _end_stretches(world: World, intents: Intents, legs: np.ndarray, last: int, word: int, out: np.ndarray) -> None:
+    """For one word of trains, time the meetings in the stretches that end with leg `last`."""
+    ending = intents.expected[legs[last].reverse, word] & ~intents.expected[legs[last + 1].reverse, word]
     while ending:
-        _time_meeting(world, intents, word * 64 + lowest_bit(ending), legs, before, legs[number].begins, out)
+        _time_meeting(world, intents, word * 64 + lowest_bit(ending), legs, last, out)
         ending &= ending - 1
 
 
 @inlined
-def _time_meeting(
-    world: World, intents: Intents, handle: int, legs: np.ndarray, its_first_line: int, end: int, out: np.ndarray
-) -> None:
-    """Compare when each of the two trains would be inside an opposed stretch that ends at move `end`."""
-    pace, own_pace = intents.lanes.paces[handle], intents.lanes.paces[world.train]
-    moves = _moves_to(intents, intents.expectations[handle], its_first_line)
+def _time_meeting(world: World, intents: Intents, handle: int, legs: np.ndarray, last: int, out: np.ndarray) -> None:
+    """Compare when each of the two trains would be inside an opposed stretch that ends with leg `last`."""
+    pace, own_pace, end = intents.lanes.paces[handle], intents.lanes.paces[world.train], legs[last + 1].begins
+    moves = _moves_to(intents, intents.expectations[handle], legs[last].reverse)
     it_enters = moves * pace + repair_time(world, intents, handle)
     if it_enters >= end * own_pace or handle == world.train:
         return
-    first_leg = intents.opposed_from[handle]
-    begin = max(legs[first_leg].begins, 1) * (first_leg > 0)
+    first = last
+    while first > 0 and is_expected(intents, handle, legs[first - 1].reverse):
+        first -= 1
+    begin = max(legs[first].begins, 1) * (first > 0)
     it_leaves = it_enters + (end - begin) * pace
     if begin * own_pace < it_leaves:
         out[Exit.MEETING_NEARNESS] = max(out[Exit.MEETING_NEARNESS], nearness(begin))

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..compiled import BundleList, Direct, arena, table
+from ..compiled import BundleList, Direct, arena, table, zeros
 from ..engine.state import ACTIONS, OUTCOME, STOP, Episode, Setup
 from ..observer import CompiledObserver, StandardObserver
 from ..rewards import DEFAULT_STOP_PENALTY, counts_arrivals
@@ -22,6 +22,7 @@ from ..support.checks import finite
 from ..support.cores import thread_count
 from .info import ONLY_STOP, StepInfo, Transitions, final_entries, with_masks
 from .kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
+from .prefetch import FEWEST_TRAINS
 from .spaces import Action, Actions
 
 # With fewer worlds, handing them to a thread costs more than stepping them.
@@ -94,9 +95,10 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             self._simulations = [
                 Simulation(models, departures, self.observer, hold=hold, keep_transitions=True) for _ in range(worlds)
             ]
+            self._trains = len(self._simulations[0].world.trains)
+            open_observations = zeros((worlds, self._trains, self.observer.size), np.float32)
         self.episodes = BundleList(simulation.episode for simulation in self._simulations)
         self._setups = BundleList(self.observer.setup(scenario) for scenario in self.scenarios)
-        self._trains, size = len(self._simulations[0].world.trains), self.observer.size
         self._fleet = Fleet(
             scenario=np.zeros(worlds, np.int64),
             episodes_done=np.zeros(worlds, np.int64),
@@ -108,10 +110,11 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             terminated=np.zeros(worlds, np.bool_),
             truncated=np.zeros(worlds, np.bool_),
             outcomes=np.zeros(worlds, OUTCOME),
-            open_observations=np.zeros((worlds, self._trains, size), np.float32),
+            open_observations=open_observations,
             playable=_with_choices(self.scenarios, Simulation(models, departures)),
             stop_penalty=np.array([finite("stop_penalty", stop_penalty)], np.float64),
             counts_arrivals=counts_arrivals(reward, stop_penalty),
+            fetches_ahead=worlds * self._trains >= FEWEST_TRAINS,
         )
         threads = thread_count(threads, worlds // _WORLDS_PER_DEFAULT_THREAD if threads is None else worlds)
         self._shares = list(itertools.pairwise(worlds * thread // threads for thread in range(threads + 1)))

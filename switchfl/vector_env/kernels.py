@@ -50,6 +50,7 @@ class Fleet(Bundle):
     playable: Annotated[np.ndarray, table(np.int64)]  # the scenarios that have a choice in them
     stop_penalty: Annotated[np.ndarray, table(np.float64)]
     counts_arrivals: int
+    fetches_ahead: int
     seed: int
 
 
@@ -89,7 +90,7 @@ def step_worlds(
     for number in range(first, end):
         if row + fleet.open_observations.shape[1] > len(reports):
             return number, row
-        if number + STAGES < end:
+        if fleet.fetches_ahead and number + STAGES < end:
             fetch_ahead(episodes, fleet.open_observations, number)
         episode = episodes[number]
         world = episode.world

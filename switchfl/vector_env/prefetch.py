@@ -11,6 +11,8 @@ from ..engine.state import Episode
 from ..observer import MOST_PORTS
 
 STAGES = 3
+FEWEST_TRAINS = 10_000
+"""In all worlds together. Fewer stay near enough in the cache, and fetching them only costs time."""
 _REQUESTS_TO_A_CHOICE = 2  # the next choice is seldom further down the list
 
 
