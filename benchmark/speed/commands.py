@@ -15,6 +15,7 @@ from ..results import open_result
 from .measuring import WALL_CLOCK, Row, median_seconds, seconds
 
 _PYTHON_ROUTER = "def first_exit(observation, mask):\n    return 0 if mask[0] else 1\n"
+MAKE_RUN_ROUTERS = "hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing,planner"
 _ENTRIES = 200
 _once, _median = functools.partial(seconds, clock=WALL_CLOCK), functools.partial(median_seconds, clock=WALL_CLOCK)
 
@@ -27,17 +28,15 @@ def measure(seed: int) -> Iterator[Row]:
             command = [sys.executable, "-m", __name__.partition(".")[0], *arguments]
             subprocess.run(command, cwd=folder, env=os.environ | variables, check=True, capture_output=True)
 
-        def run(suite: str, router: str, out: str, **variables: str) -> None:
+        def run(suite: str, router: str, out: str) -> None:
             shutil.rmtree(folder / out, ignore_errors=True)
-            switchfl("run", f"suite={suite}", f"router={router}", f"out={out}", **variables)
+            switchfl("run", f"suite={suite}", f"router={router}", f"out={out}")
 
         yield _took("switchfl --help", "", _median(lambda: switchfl("--help")))
-        empty_cache = str(folder / "cache")
-        yield _took(
-            "run, first time",
-            "classic",
-            _once(lambda: run("classic", "shortest_path", "c", SWITCHFL_CACHE=empty_cache)),
-        )
+        for path, routers in (("run, first time", "shortest_path"), ("make run, first time", MAKE_RUN_ROUTERS)):
+            arguments = ("run", "-m", "suite=classic", f"router={routers}", "overwrite=true")
+            first_time = functools.partial(switchfl, *arguments, SWITCHFL_CACHE=tempfile.mkdtemp(dir=folder))
+            yield _took(path, "classic", _once(first_time))
         yield _took("run", "classic", _median(lambda: run("classic", "shortest_path", "classic")))
         yield _took("run", "flatland3", _median(lambda: run("flatland3", "shortest_path", "flatland3")))
         yield _took("verify", "flatland3", _median(lambda: switchfl("verify", "flatland3")))

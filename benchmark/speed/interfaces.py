@@ -1,127 +1,100 @@
 """The four interfaces against stock `RailEnv.step`, under random routing."""
 
 import functools
+import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from switchfl import ASyncSwitchEnv, VectorSwitchEnv, rollout
-from switchfl.baselines import COMPILED_BASELINES
+from switchfl import VectorSwitchEnv, rollout
 from switchfl.core import SwitchCore
-from switchfl.engine.state import STOP
-from switchfl.lookahead import LookaheadObserver
-from switchfl.observer import CompiledObserver, StandardObserver
-from switchfl.rollouts import episode_seeds
-from switchfl.simulation import Simulation
+from switchfl.engine.state import ACTIONS
 from switchfl.support.cores import thread_count
 
-from .measuring import MAPS, WALL_CLOCK, Case, Row, case, median_seconds, seconds
+from .measuring import SUITES, WALL_CLOCK, Case, Clock, Row, case, seconds
+from .stock_step import Episode, StockReplay, first_episodes
 
-_WORLDS = 1024
-_STOCK_TRAIN_TICKS = 60_000
-_ROLLOUT_TRAIN_TICKS = 80_000_000
+WORLDS = 1024
+_ROUNDS = 3
+_ROLLOUT_TRAIN_TICKS = 60_000_000
 _LOOP_DECISIONS = 40_000
+_FEWEST_STEPS = 1000
 
 
-class _Episode(NamedTuple):
-    env: ASyncSwitchEnv
-    switch_actions: list[int]
-    train_actions: np.ndarray
+class Timing(NamedTuple):
+    ticks: int
+    decisions: int
+    seconds: float
+
+    @property
+    def ticks_a_second(self) -> float:
+        return self.ticks / self.seconds
 
 
 def measure(seed: int) -> Iterator[Row]:
-    for task in MAPS:
-        inputs = case(task, seed)
-        episodes = _first_episodes(inputs, seed)
-        stock = _stock_rate(episodes)
-        yield Row("stock RailEnv.step", task, f"{stock:,.0f} ticks/s", 1)
-        paths = {"rollout": functools.partial(_rollout_rates, inputs, seed, 1)}
-        if MAPS[task] == "networks":
-            paths["VectorSwitchEnv"] = functools.partial(_vector_rates, inputs, StandardObserver())
-            paths["VectorSwitchEnv, lookahead"] = functools.partial(_vector_rates, inputs, LookaheadObserver())
-        paths["ASyncSwitchEnv"] = functools.partial(_loop_rates, episodes, False)
-        paths["SwitchCore"] = functools.partial(_loop_rates, episodes, True)
-        for path, rates in paths.items():
-            ticks, decisions = rates()
-            yield Row(path, task, f"{ticks:,.0f} ticks/s, {decisions:,.0f} decisions/s", ticks / stock)
+    for task, suite in SUITES.items():
+        inputs = case(task, seed, new_map=True)
+        episodes, play = first_episodes(inputs, seed), functools.partial(_time_rollout, inputs, seed)
+        paths: dict[str, Callable[[], Timing]] = {"rollout": play}
+        if suite == "networks":
+            env = VectorSwitchEnv(inputs.scenarios, WORLDS, departures=inputs.departures, threads=1)
+            paths["VectorSwitchEnv"] = functools.partial(time_vector_env, env)
+        if suite != "mainline":
+            paths["ASyncSwitchEnv"] = functools.partial(_time_loop, episodes, _play_aec)
+            paths["SwitchCore"] = functools.partial(_time_loop, episodes, _play_core)
+        yield from against_stock(task, StockReplay(episodes), paths)
         if thread_count(None, 2) == 2:
-            one, two = (_rollout_rates(inputs, seed, threads)[0] for threads in (1, 2))
-            yield Row("rollout, two threads", task, f"{two:,.0f} ticks/s, against one thread", two / one)
+            gains = [play(1, WALL_CLOCK).seconds / play(2, WALL_CLOCK).seconds for _ in range(_ROUNDS)]
+            yield Row("rollout, two threads", task, "against one thread", statistics.median(gains))
 
 
-def _first_episodes(inputs: Case, seed: int) -> list[_Episode]:
-    """The episodes that `rollout` plays first, with the actions that the other paths need to repeat them."""
-    episodes, train_ticks = [], 0
-    router, seeds = COMPILED_BASELINES["random"], episode_seeds(seed, len(inputs.scenarios))
-    for scenario, episode_seed in zip(inputs.scenarios, seeds, strict=True):
-        simulation = Simulation([scenario], inputs.departures, router.observer, keep_choices=True)
-        router.play(simulation, episode_seed)
-        env, choices, actions = ASyncSwitchEnv(scenario, departures=inputs.departures), iter(simulation.choices), []
-        env.reset()
-        while env.active_train is not None:
-            choice = next(choices) if env.simulation.mask[:STOP].any() else STOP
-            actions.append(env.switch_action(int(choice)))
-            env.step(actions[-1])
-        episodes.append(_Episode(env, actions, env.train_actions))
-        if (train_ticks := train_ticks + episodes[-1].train_actions.size) > _STOCK_TRAIN_TICKS:
-            break
-    return episodes
+def against_stock(task: str, stock: StockReplay, paths: Mapping[str, Callable[[], Timing]]) -> Iterator[Row]:
+    """Each round times stock Flatland and then every path, so that a machine's slow minute slows both."""
+    rounds = [(stock.ticks_a_second(), {path: run() for path, run in paths.items()}) for _ in range(_ROUNDS)]
+    yield Row("stock RailEnv.step", task, f"{statistics.median(rate for rate, _ in rounds):,.0f} ticks/s", 1)
+    for path in paths:
+        ratio, timing = statistics.median_low((ours[path].ticks_a_second / rate, ours[path]) for rate, ours in rounds)
+        figure = f"{timing.ticks_a_second:,.0f} ticks/s, {timing.decisions / timing.seconds:,.0f} decisions/s"
+        yield Row(path, task, figure, ratio)
 
 
-def _stock_rate(episodes: list[_Episode]) -> float:
-    """With warm caches and no observations. The last tick is left out, as it builds Flatland's distance map."""
-    ticks, total = 0, 0.0
-    for episode in episodes:
-        env, trains = episode.env.scenario.to_rail_env(), episode.train_actions.shape[1]
-        actions = [
-            dict(enumerate(row)) for row in episode.train_actions[:-1][: 3 * _STOCK_TRAIN_TICKS // trains].tolist()
-        ]
-        times = []
-        for _ in range(2):
-            env.reset()
-            times.append(seconds(functools.partial(list, map(env.step, actions))))
-        ticks, total = ticks + len(actions), total + min(times)
-    return ticks / total
-
-
-def _rollout_rates(inputs: Case, seed: int, threads: int) -> tuple[float, float]:
+def _time_rollout(inputs: Case, seed: int, threads: int = 1, clock: Clock = time.process_time) -> Timing:
     first = inputs.scenarios[0]
-    count = max(_ROLLOUT_TRAIN_TICKS // (len(first.trains) * first.horizon), 32)
-    play = functools.partial(rollout, inputs.scenarios, "random", count, seed, threads, departures=inputs.departures)
-    outcomes, taken = play(), median_seconds(play, clock=WALL_CLOCK)
-    return outcomes.ticks.sum() / taken, outcomes.choices.sum() / taken
+    count, began = max(_ROLLOUT_TRAIN_TICKS // (len(first.trains) * first.horizon), 32), clock()
+    outcomes = rollout(inputs.scenarios, "random", count, seed, threads, departures=inputs.departures)
+    return Timing(outcomes.ticks.sum(), outcomes.choices.sum(), clock() - began)
 
 
-def _vector_rates(inputs: Case, observer: CompiledObserver) -> tuple[float, float]:
-    """The quickest of three runs, as for `rollout`."""
-    env = VectorSwitchEnv(inputs.scenarios, _WORLDS, observer=observer, departures=inputs.departures, threads=1)
-    return max(_step_at_random(env) for _ in range(3))
+def random_actions(rng: np.random.Generator, masks: np.ndarray) -> np.ndarray:
+    return (rng.random((len(masks), ACTIONS)) * masks).argmax(axis=1)
 
 
-def _step_at_random(env: VectorSwitchEnv) -> tuple[float, float]:
-    """Runs until half the worlds have finished an episode. Only `step` is timed."""
-    rng, ticks, steps, taken = np.random.default_rng(0), 0, 0, 0.0
+def time_vector_env(env: VectorSwitchEnv) -> Timing:
+    """Runs until half the worlds have finished an episode. Every `step` is timed, and nothing else."""
+    rng, steps, taken = np.random.default_rng(0), 0, 0.0
     _, info = env.reset(seed=0)
-    ticks -= info["t"].sum()
-    while np.median(info["episodes_done"]) < 1 or steps < 1000:
-        actions = (rng.random((_WORLDS, 3)) * info["action_mask"]).argmax(axis=1)
-        began = time.perf_counter()
+    ticks = -info["t"].sum()
+    while steps < _FEWEST_STEPS or 2 * np.count_nonzero(info["episodes_done"]) < env.num_envs:
+        actions = random_actions(rng, info["action_mask"])
+        began = time.process_time()
         *_, info = env.step(actions)
-        taken += time.perf_counter() - began
+        taken += time.process_time() - began
         ticks, steps = ticks + info["outcomes"]["ticks"].sum(), steps + 1
-    return (ticks + info["t"].sum()) / taken, steps * _WORLDS / taken
+    return Timing(ticks + info["t"].sum(), steps * env.num_envs, taken)
 
 
-def _loop_rates(episodes: list[_Episode], through_core: bool) -> tuple[float, float]:
-    decisions = sum(len(episode.switch_actions) for episode in episodes)
-    laps, play = -(-_LOOP_DECISIONS // decisions), _play_core if through_core else _play_aec
-    taken = median_seconds(lambda: [play(episode) for episode in episodes * laps], 3 if laps > 1 else 1) / laps
-    return sum(len(episode.train_actions) for episode in episodes) / taken, decisions / taken
+def _time_loop(episodes: list[Episode], play: Callable[[Episode], None]) -> Timing:
+    played = episodes * -(-_LOOP_DECISIONS // sum(len(episode.switch_actions) for episode in episodes))
+    return Timing(
+        sum(len(episode.train_actions) for episode in played),
+        sum(len(episode.switch_actions) for episode in played),
+        seconds(lambda: list(map(play, played))),
+    )
 
 
-def _play_aec(episode: _Episode) -> None:
+def _play_aec(episode: Episode) -> None:
     env, actions = episode.env, iter(episode.switch_actions)
     env.reset()
     for _ in env.agent_iter():
@@ -129,7 +102,7 @@ def _play_aec(episode: _Episode) -> None:
         env.step(None if terminated or truncated else next(actions))
 
 
-def _play_core(episode: _Episode) -> None:
+def _play_core(episode: Episode) -> None:
     core = SwitchCore(episode.env)
     core.reset()
     for action in episode.switch_actions:

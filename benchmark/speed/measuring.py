@@ -11,6 +11,7 @@ from switchfl import Scenario
 from ..suites import load_suite
 
 MAPS = {"small": "networks", "medium": "networks", "large": "networks", "stage_14": "flatland3"}
+SUITES = MAPS | {"level_4_150": "mainline"}
 Clock = Callable[[], float]
 WALL_CLOCK: Clock = time.perf_counter
 
@@ -31,9 +32,14 @@ class Case(NamedTuple):
 
 
 @functools.cache
-def case(task: str, seed: int) -> Case:
-    """Timetables from far into the training split, which nothing was trained or tuned on."""
-    suite = load_suite(MAPS[task])
+def case(task: str, seed: int, new_map: bool = False) -> Case:
+    """Timetables from far into the training split, which nothing was trained or tuned on.
+
+    With `new_map`, a task that has a fixed map gets another of the same recipe.
+    """
+    suite = load_suite(SUITES[task])
+    if new_map:
+        suite = suite.model_copy(update={"tasks": {task: suite.task(task).model_copy(update={"map_seed": None})}})
     count = suite.task(task).timetables_per_map
     first = (100_000 + seed) * count
     return Case(task, suite.training_scenarios(task, range(first, first + count), workers=1), suite.departures)

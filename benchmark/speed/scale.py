@@ -19,6 +19,7 @@ from switchfl.scenario.file import to_bytes
 from ..routers.lookahead import lookahead
 from ..suites import load_suite
 from ..suites.generation import generate
+from ..suites.task import Task
 from .measuring import Row, case
 
 _Value = TypeVar("_Value")
@@ -49,6 +50,7 @@ def _cpu_seconds(job: Callable[[], _Value]) -> tuple[_Value, float]:
 def _large_map(seed: int, times: int) -> list[Row]:
     """Each stage of one episode, with its time for each unit of its own work."""
     stage = load_suite("flatland3").task("stage_14")
+    assert isinstance(stage, Task)
     side = round(stage.width * times**0.5)
     task = stage.model_copy(
         update={"width": side, "height": side, "trains": stage.trains * times, "cities": stage.cities * times}

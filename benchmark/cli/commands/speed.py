@@ -7,14 +7,15 @@ from pydantic import Field
 from ...errors import no_such
 from ..command_line import CommandLine, CommandOptions
 
-SECTIONS = ("interfaces", "scenarios", "commands", "pictures", "learning", "scale")
+SECTIONS = ("interfaces", "scenarios", "commands", "pictures", "holding", "learning", "scale")
 
 
 class Options(CommandOptions):
     """usage: switchfl speed [SECTION ...] [seed=N]
 
     Time SwitchFL on this machine, which should be otherwise idle. The sections are interfaces (the
-    default), scenarios, commands, pictures, learning (needs the torch extra) and scale; `all` runs them all.
+    default), scenarios, commands, pictures, holding and learning (both need the torch extra) and scale;
+    `all` runs them all.
     """
 
     paths: list[str] = Field(default_factory=lambda: ["interfaces"])
