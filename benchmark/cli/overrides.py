@@ -28,6 +28,9 @@ _NO_TEXT = r"(?i)(?<![^\[,])\s*(?:[-+.\d][\w.+-]*|true|false|inf|nan)\s*(?![^\],
 def prepared(overrides: list[str], sweeping: bool) -> list[str]:
     """Let `suite=`, `router=` and `rewards=` name the user's own, and let values hold accents and brackets unquoted."""
     keys = [key_of(override) for override in overrides]
+    if sweeping and any(re.match("learner=.*,", override) for override in overrides):
+        # Hydra first tries these on the default learner, which has other settings. Each job checks its own.
+        overrides = [re.sub(r"^(?=learner\.)", "++", override) for override in overrides]
     return [_prepared(override, sweeping, keys) for override in overrides]
 
 

@@ -62,6 +62,17 @@ def test_the_last_line_is_a_command_that_runs(tmp_path):
     assert open_result(tmp_path / "result").result.router.training.seeds == [7]
 
 
+def test_a_sweep_over_learners_takes_a_setting_that_they_share():
+    Path("conf/learner/twin.yaml").write_text(
+        Path("conf/learner/wanderer.yaml").read_text().replace("wanderer", "twin")
+    )
+    sweep = ["train", "-m", "-cd", "conf", "learner=wanderer,twin", *SMALL]
+    assert [record(folder).settings["stride"] for folder in trained(*sweep, "learner.stride=0.5")] == [0.5, 0.5]
+    mistyped = switchfl(*sweep, "learner.strid=0.5")
+    assert mistyped.code != 0
+    assert "strid" in mistyped.err
+
+
 def test_the_last_line_names_no_router_that_does_not_exist():
     assert "switchfl run router=YOUR_ROUTER router.checkpoint=" in switchfl(*WANDERER).out.splitlines()[-1]
 
