@@ -27,7 +27,7 @@ from ..documents.yaml_files import read_yaml
 from ..errors import UserError
 from .command_line import CommandLine, Options, key_of
 from .composing import CONFIG_MODULE, HYDRA_VERSION, compose, explained
-from .overrides import prepared, quoted, swept_keys
+from .overrides import prepared, quoted, swept_keys, with_first_choices
 from .present_job import SWEPT_VARIABLE, optimises
 
 Outcome = TypeVar("Outcome")
@@ -103,7 +103,8 @@ def _run_once(line: CommandLine, task: _Task, overrides: list[str]) -> Any:
 
 
 def _sweep(line: CommandLine, task: _Task, overrides: list[str]) -> tuple[list[Any], Path]:
-    config = compose(line, overrides).hydra
+    spelled = with_first_choices(overrides, line.model.groups)
+    config = compose(line, spelled).hydra
     folder, is_optuna = user_path(config.sweep.dir), "optuna" in config.sweeper._target_
     # Left to itself, Optuna would minimise the share delivered, unseeded.
     defaults = ["hydra.sweeper.direction=maximize"] * is_optuna
@@ -111,6 +112,7 @@ def _sweep(line: CommandLine, task: _Task, overrides: list[str]) -> tuple[list[A
     swept = swept_keys([*overrides, *(f"{key}={value}" for key, value in (config.sweeper.get("params") or {}).items())])
     fixed = [f"hydra.sweep.dir={quoted(str(folder))}", "hydra.mode=MULTIRUN"]
     fixed.append(f"++hydra.job.env_set.{SWEPT_VARIABLE}={quoted(','.join(swept))}")
+    overrides = spelled if config.sweeper._target_.endswith(".BasicSweeper") else overrides
     returned = folder.absolute() / f".returned-{uuid.uuid4().hex}"
     try:
         _hydra_main(line, functools.partial(_task_in_sweep, task, returned), [*defaults, *overrides, *fixed])

@@ -28,9 +28,6 @@ _NO_TEXT = r"(?i)(?<![^\[,])\s*(?:[-+.\d][\w.+-]*|true|false|inf|nan)\s*(?![^\],
 def prepared(overrides: list[str], sweeping: bool) -> list[str]:
     """Let `suite=`, `router=` and `rewards=` name the user's own, and let values hold accents and brackets unquoted."""
     keys = [key_of(override) for override in overrides]
-    if sweeping and any(re.match("learner=.*,", override) for override in overrides):
-        # Hydra first tries these on the default learner, which has other settings. Each job checks its own.
-        overrides = [re.sub(r"^(?=learner\.)", "++", override) for override in overrides]
     return [_prepared(override, sweeping, keys) for override in overrides]
 
 
@@ -39,6 +36,19 @@ def swept_keys(overrides: list[str]) -> list[str]:
     return [
         each.key_or_group for each in OverridesParser.create().parse_overrides(overrides) if each.is_sweep_override()
     ]
+
+
+def with_first_choices(overrides: list[str], groups: tuple[str, ...]) -> list[str]:
+    """Puts `group=a` before each `group=a,b`, which then replaces it in every job of Hydra's basic sweeper.
+
+    Hydra would otherwise try the other overrides on the group's default, which has other settings.
+    """
+    spelled = []
+    for override in overrides:
+        if key_of(override) in groups and (first := re.match(r"([\w=.-]+),", override)):
+            spelled.append(first[1])
+        spelled.append(override)
+    return spelled
 
 
 def _prepared(override: str, sweeping: bool, keys: list[str]) -> str:

@@ -73,6 +73,12 @@ def test_a_sweep_over_learners_takes_a_setting_that_they_share():
     assert "strid" in mistyped.err
 
 
+def test_a_sweep_over_learners_takes_a_group_that_the_default_learner_lacks():
+    pytest.importorskip("torch")
+    sweep = trained("train", "-m", "learner=ippo,mappo", "network=mlp", *SMALL, "iterations=1")
+    assert [(record(each).learner, record(each).network) for each in sweep] == [("ippo", "mlp"), ("mappo", "mlp")]
+
+
 def test_the_last_line_names_no_router_that_does_not_exist():
     assert "switchfl run router=YOUR_ROUTER router.checkpoint=" in switchfl(*WANDERER).out.splitlines()[-1]
 
