@@ -21,8 +21,8 @@ from typing import Any
 import numba
 
 from ..support.files import cache_dir, write_atomically
-from .linking import Callee, Kernel
 from .numba_internals import NullCache, cache_of, set_cache
+from .numba_internals.linking import Callee, Kernel
 
 _CHECKSUM_BYTES = 32
 _IMPORT = re.compile(r"^from ((?:\.|switchfl)\S*) import (\([^)]*|.*)", re.MULTILINE)

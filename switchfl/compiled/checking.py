@@ -8,7 +8,6 @@ from types import ModuleType
 from typing import Any
 
 from .cache import is_kernel, keep_on_disk
-from .linking import Kernel
 from .numba_internals import (
     CPUDispatcher,
     InlineInlinables,
@@ -19,6 +18,7 @@ from .numba_internals import (
     ir_utils,
     pipeline_of,
 )
+from .numba_internals.linking import Kernel
 
 _SHIPPED_PACKAGES = ("switchfl", "switchfl_benchmark")
 

@@ -10,8 +10,8 @@ from numba.extending import is_jitted
 from .cache import keep_on_disk
 from .checking import checked, is_shipped
 from .indexing import UnsignedIndices
-from .linking import Kernel
 from .numba_internals import Compiler
+from .numba_internals.linking import Kernel
 
 __all__ = ["JIT_ENABLED", "Direct", "inlined", "is_jitted", "kernel"]
 

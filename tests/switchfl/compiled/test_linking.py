@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from switchfl.compiled.linking import Kernel
+from switchfl.compiled.numba_internals.linking import Kernel
 
 
 def as_kernel(function):

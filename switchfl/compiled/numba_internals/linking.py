@@ -13,7 +13,7 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba import types
 
-from .numba_internals import Compiler, CompileResult, CPUDispatcher, JITCodeLibrary, compile_result, serialize
+from . import Compiler, CompileResult, CPUDispatcher, JITCodeLibrary, compile_result, serialize
 
 _NUMBA_PREFIX = "_ZN"  # of the functions that numba has compiled; the others belong to its runtime
 
