@@ -33,6 +33,8 @@ def read_transitions(
     Failed episodes are left out.
     """
     stored, observer = open_result(result), vector_observer(observer)
+    if stored.result.router.track == "direct":
+        raise UserError(f"{stored.folder} is a Flatland policy's result, whose logs hold no choices of switches")
     rewards = rewards_for(observer, rewards)
     numbers = [number for number, each in enumerate(stored.result.episodes) if each.choices and not each.failure]
     if not numbers:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,7 @@ from torchrl.envs import SerialEnv, check_env_specs
 
 from switchfl import ParallelSwitchEnv
 from switchfl.observer import DistanceObserver
+from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.torchrl import (
     Rewards,
     SlotEnv,
@@ -103,3 +106,8 @@ def test_a_result_reads_as_a_data_set(tmp_path):
     assert torch.equal(went["observation"].gather(1, went["action"][:, None])[:, 0], nearest)
     goes_on = ~data["next", "done"][:-1, 0]
     assert torch.equal(data["next", "observation"][:-1][goes_on], data["observation"][1:][goes_on])
+
+
+def test_a_flatland_policys_result_is_no_data_set():
+    with pytest.raises(UserError, match="no choices of switches"):
+        read_transitions(Path(__file__).parents[3] / "leaderboard/classic/v1/official_heuristic")
