@@ -3,8 +3,6 @@
 import functools
 import inspect
 from collections.abc import Mapping
-from importlib.resources import files
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -18,6 +16,7 @@ from switchfl.vector_env.info import Transitions
 from switchfl.vector_env.paying import RewardFunction, check_callable
 
 from .documents import Document, validated
+from .documents.configs import CONF_FOLDER
 from .documents.yaml_files import read_yaml
 from .errors import UserError
 from .own_code import locate, own_code_digest
@@ -98,7 +97,7 @@ class Rewards(Document):
 
 def learning_rewards(**settings: Any) -> Rewards:
     """The default for learners, which works with any observer. `docs/results.md` has the experiment behind it."""
-    return Rewards(**read_yaml(Path(str(files("switchfl_conf") / "rewards" / "learning.yaml"))) | settings)
+    return Rewards(**read_yaml(CONF_FOLDER / "rewards" / "learning.yaml") | settings)
 
 
 def rewards_for(observer: CompiledObserver, rewards: RewardFunction | None) -> RewardFunction:

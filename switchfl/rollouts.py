@@ -12,12 +12,12 @@ from .baselines import COMPILED_BASELINES
 from .compiled import BundleList, arena, kernel
 from .compiled_router import BoundRouter, CompiledRouter, play_episode
 from .engine.scoring import write_outcome
-from .engine.setup import setup_of
 from .engine.state import OUTCOME, Episode, Setup
 from .observer import CompiledObserver, StandardObserver
 from .scenario import Scenario
 from .simulation import Simulation, as_scenarios, largest, shared_departures
 from .simulation.holding import HoldLike
+from .simulation.scenarios import setup_for
 from .support.cores import thread_count
 
 # Short enough batches that Ctrl-C is heard and threads finish together.
@@ -55,10 +55,7 @@ def rollout(
     if episodes < 0:
         raise ValueError(f"episodes must not be negative, but it is {episodes}")
     threads = thread_count(threads, episodes)
-    setups, models = (
-        BundleList(map(router.observer.setup if router.observer else setup_of, scenarios)),
-        largest(scenarios),
-    )
+    setups, models = BundleList(setup_for(each, router.observer) for each in scenarios), largest(scenarios)
     seeds, outcomes = episode_seeds(seed, episodes), np.zeros(episodes, OUTCOME)
     work = max(len(model.trains) * model.horizon for model in models)
     batch = max(min(_TRAIN_TICKS_PER_BATCH // work, episodes // (threads * _BATCHES_PER_THREAD)), 1)

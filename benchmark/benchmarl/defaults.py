@@ -1,8 +1,6 @@
 """The settings of `switchfl benchmarl`, for experiments that are set up in Python."""
 
 from dataclasses import replace
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from benchmarl.algorithms import algorithm_config_registry
@@ -10,16 +8,15 @@ from benchmarl.algorithms.common import AlgorithmConfig
 from benchmarl.experiment import ExperimentConfig
 from benchmarl.models.common import ModelConfig
 
+from ..documents.configs import CONF_FOLDER, configs_in
 from ..documents.yaml_files import read_yaml
 from ..errors import no_such
 from .algorithms import SEMI_MDP_ALGORITHMS
 from .models import load_model
 
-_CONF = Path(str(files("switchfl_conf")))
-
 
 def _option(group: str, name: str) -> dict[str, Any]:
-    shipped = {path.stem: path for path in sorted((_CONF / group).glob("*.yaml"))}
+    shipped = configs_in(CONF_FOLDER / group)
     if name not in shipped:
         raise no_such(group, name, shipped)
     return read_yaml(shipped[name])
@@ -27,7 +24,7 @@ def _option(group: str, name: str) -> dict[str, Any]:
 
 def experiment_config(algorithm: str | None = None, **settings: Any) -> ExperimentConfig:
     """BenchMARL's settings, changed to log to local files only, and to suit these tasks or one `algorithm`."""
-    shared = read_yaml(_CONF / "benchmarl.yaml")
+    shared = read_yaml(CONF_FOLDER / "benchmarl.yaml")
     own = _option("algorithm", algorithm).get("experiment", {}) if algorithm else {}
     changes = shared["experiment"] | {"max_n_frames": shared["frames"]} | own | settings
     return replace(ExperimentConfig.get_from_yaml(), **changes)

@@ -1,7 +1,6 @@
 """Composes a command's config without running it, and says in one line why one cannot be composed."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 
 import hydra
@@ -9,12 +8,13 @@ from hydra.errors import HydraException, MissingConfigException, SearchPathExcep
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from ..documents.configs import CONF_FOLDER, CONF_MODULE
 from ..documents.yaml_files import read_yaml
 from ..errors import UserError, no_such, one_line
 from .command_line import CommandLine, key_of
 from .overrides import OWN, quoted, swept_keys
 
-CONFIG_MODULE, HYDRA_VERSION = "switchfl_conf", "1.3"
+HYDRA_VERSION = "1.3"
 _EXTRAS = {"submitit_local": "slurm", "submitit_slurm": "slurm", "ray": "ray", "optuna": "optuna"}
 
 
@@ -24,9 +24,9 @@ def compose(line: CommandLine, overrides: list[str]) -> DictConfig:
     if "config-dir" in line.flags:
         if not (folder := Path(line.flags["config-dir"]).absolute()).is_dir():
             raise SearchPathException(f"there is no folder of configs {folder}")
-        usual = read_yaml(Path(str(files(CONFIG_MODULE) / f"{name}.yaml")))["hydra"].get("searchpath", [])
+        usual = read_yaml(CONF_FOLDER / f"{name}.yaml")["hydra"].get("searchpath", [])
         fixed.append(f"hydra.searchpath=[{','.join(map(quoted, [f'file://{folder}', *usual]))}]")
-    with hydra.initialize_config_module(CONFIG_MODULE, name, HYDRA_VERSION):
+    with hydra.initialize_config_module(CONF_MODULE, name, HYDRA_VERSION):
         return hydra.compose(name, fixed, return_hydra_config=True)
 
 

@@ -5,8 +5,7 @@ from typing import Any
 from switchfl import ASyncSwitchEnv
 from switchfl.baselines import Policy
 from switchfl.engine.state import STOP
-
-_SIDES = ("north", "east", "south", "west")
+from switchfl.scenario.cells import SIDE_NAMES
 
 
 def play(env: ASyncSwitchEnv, policy: Policy, seed: int, show: int) -> tuple[int, list[int]]:
@@ -35,7 +34,7 @@ def _describe(env: ASyncSwitchEnv, action: int) -> str:
     allowed = env.action_mask(switch.name).nonzero()[0].tolist()
     taken = "STOP"
     if action != switch.stop_action:
-        taken = "route " + " -> ".join(_SIDES[side] for side in switch.routes[action])
+        taken = "route " + " -> ".join(SIDE_NAMES[side] for side in switch.routes[action])
     return (
         f"  t={env.tick:4}  {switch.name:<14} train {env.active_train}  "
         f"ports blocked {blocked!s:<12}  allowed {allowed!s:<9}  -> {taken}"

@@ -2,11 +2,11 @@
 
 import inspect
 import textwrap
-from importlib.resources import files
 from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
+from ..documents.configs import CONF_FOLDER, configs_in
 from .command_line import CommandLine
 
 _WIDTH, _COLUMN = 120, 26
@@ -25,7 +25,7 @@ def command_help(line: CommandLine) -> str:
     options = [_row(f"{name}={_example(each)}", each.description) for name, each in fields.items() if each.description]
     parts = [inspect.cleandoc(str(model.__doc__)), "\n".join(["options:", *options])]
     if model.config_name:
-        folders = [Path(str(files("switchfl_conf"))), *map(Path, filter(None, [line.flags.get("config-dir")]))]
+        folders = [CONF_FOLDER, *map(Path, filter(None, [line.flags.get("config-dir")]))]
         parts.append("\n".join(["sweeps and configs:", *(_row(*each) for each in _FLAGS.items())]))
         parts.append("\n".join(f"{group}: {_choices(group, folders)}" for group in (*model.groups, "launcher")))
     return "\n\n".join(parts)
@@ -45,4 +45,4 @@ def _row(example: str, description: str) -> str:
 
 
 def _choices(group: str, folders: list[Path]) -> str:
-    return ", ".join(sorted({path.stem for folder in folders for path in (folder / group).glob("*.yaml")}))
+    return ", ".join(sorted({name for folder in folders for name in configs_in(folder / group)}))

@@ -23,12 +23,13 @@ from omegaconf.errors import OmegaConfBaseException
 from switchfl.support.files import write_atomically
 
 from ..documents import user_path
+from ..documents.configs import CONF_MODULE
 from ..documents.yaml_files import read_yaml
 from ..errors import UserError
 from .command_line import CommandLine, Options, key_of
-from .composing import CONFIG_MODULE, HYDRA_VERSION, compose, explained
+from .composing import HYDRA_VERSION, compose, explained
 from .overrides import prepared, quoted, swept_keys, with_first_choices
-from .present_job import SWEPT_VARIABLE, optimises
+from .present_job import SWEPT_VARIABLE, has_basic_sweeper, optimises
 
 Outcome = TypeVar("Outcome")
 _Task = Callable[[DictConfig], Any]
@@ -65,7 +66,7 @@ def _hydra_main(line: CommandLine, task: _Task, arguments: list[str]) -> None:
     typed, sys.argv = sys.argv, [*sys.argv[:1], *arguments, *folder]
     try:
         with env_override({"HYDRA_FULL_ERROR": "1"}):
-            hydra.main(f"pkg://{CONFIG_MODULE}", line.model.config_name, HYDRA_VERSION)(task)()
+            hydra.main(f"pkg://{CONF_MODULE}", line.model.config_name, HYDRA_VERSION)(task)()
     finally:
         sys.argv = typed
 
@@ -112,7 +113,7 @@ def _sweep(line: CommandLine, task: _Task, overrides: list[str]) -> tuple[list[A
     swept = swept_keys([*overrides, *(f"{key}={value}" for key, value in (config.sweeper.get("params") or {}).items())])
     fixed = [f"hydra.sweep.dir={quoted(str(folder))}", "hydra.mode=MULTIRUN"]
     fixed.append(f"++hydra.job.env_set.{SWEPT_VARIABLE}={quoted(','.join(swept))}")
-    overrides = spelled if config.sweeper._target_.endswith(".BasicSweeper") else overrides
+    overrides = spelled if has_basic_sweeper(config) else overrides
     returned = folder.absolute() / f".returned-{uuid.uuid4().hex}"
     try:
         _hydra_main(line, functools.partial(_task_in_sweep, task, returned), [*defaults, *overrides, *fixed])

@@ -1,6 +1,7 @@
 """What a job can tell of the sweep that it is part of."""
 
 import re
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
@@ -11,10 +12,15 @@ from .overrides import OWN
 SWEPT_VARIABLE = "SWITCHFL_SWEPT"  # Hydra tells a job only its own values
 
 
+def has_basic_sweeper(hydra: Any) -> bool:
+    """For the `hydra` node of a config: whether a sweep plays every combination."""
+    return hydra.sweeper._target_.endswith(".BasicSweeper")
+
+
 def optimises() -> bool:
     """Whether the present job is a trial of a sweeper that searches for the best result."""
     hydra = HydraConfig.get()
-    return hydra.mode == RunMode.MULTIRUN and not hydra.sweeper._target_.endswith(".BasicSweeper")
+    return hydra.mode == RunMode.MULTIRUN and not has_basic_sweeper(hydra)
 
 
 def swept_options() -> list[str]:

@@ -10,12 +10,13 @@ from switchfl.compiled_router import CompiledRouter, ask, seed_np_random
 
 from ..errors import UserError
 from ..routers.interface import Briefing, slots_for, takes_batches
+from ..routers.policies import is_policy
 from ..runner.randomness import takes_rngs
 
 
 def tick_player(player: Any, simulation: LiveSimulation, briefing: Briefing) -> Callable[[], None]:
     """Begin the episode. Each call of the result makes all choices of the present tick."""
-    if hasattr(player, "act_many"):
+    if is_policy(player):
         raise UserError(f"{type(player).__name__} is a Flatland policy already")
     extras = {"rngs": [briefing.rng]} if takes_batches(player) and takes_rngs(player) else {}
     if hasattr(player, "all_slots"):

@@ -1,20 +1,18 @@
 """From what a user writes after `router=` to the router's config."""
 
 import re
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from ..documents import user_path
+from ..documents.configs import CONF_FOLDER, configs_in
 from ..documents.yaml_files import read_yaml
 from ..errors import no_such
-
-_SHIPPED_FOLDER = Path(str(files("switchfl_conf") / "router"))
 
 
 def shipped_routers() -> dict[str, Path]:
     """The config file of each, by its name."""
-    return {path.stem: path for path in sorted(_SHIPPED_FOLDER.glob("*.yaml"))}
+    return configs_in(CONF_FOLDER / "router")
 
 
 def router_config(source: str) -> dict[str, Any]:

@@ -191,7 +191,8 @@ def _masked(simulation: Simulation, action: int) -> _RouterFault:
 
 def _shared_checksum(simulation: Simulation) -> list[int]:
     """Of the map and the timetable, which a replay would share with the episode."""
-    track, timetable = setup_of(simulation.scenario).track, setup_of(simulation.scenario).timetable
+    setup = setup_of(simulation.scenario)
+    track, timetable = setup.track, setup.timetable
     shared = (track.nodes, track.lines, track.switches, timetable.distances, timetable.stops, timetable.platforms)
     arrays = (*shared, timetable.is_platform, timetable.score)
     return [timetable.horizon, *(zlib.crc32(array.view(np.uint8).data) for array in arrays)]

@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 
 from switchfl.simulation.holding import as_hold
 
+from ..documents.configs import CONF_MODULE
 from ..learners.learner import TrainingSet
 from ..learners.loading import load_learner
 from .measuring import Case, Clock
@@ -29,7 +30,7 @@ def choices_per_second(
     played: Case, overrides: Sequence[str] = (), iterations: int = 5, clock: Clock = time.process_time
 ) -> float:
     """Playing and learning on one core, from random weights. Choices that a hold answers do not count."""
-    with hydra.initialize_config_module("switchfl_conf", version_base="1.3"):
+    with hydra.initialize_config_module(CONF_MODULE, version_base="1.3"):
         config = hydra.compose("train", ["learner=ippo", *overrides])
     described: Any = OmegaConf.to_container(config.learner, resolve=True)
     _, kind, settings = load_learner(described)

@@ -3,11 +3,11 @@
 import functools
 import os
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from ..documents import user_path, validated
+from ..documents.configs import CONF_FOLDER, configs_in
 from ..documents.yaml_files import read_yaml
 from ..errors import UserError, no_such
 from .files import FileSuite
@@ -15,13 +15,13 @@ from .frozen import SHIPPED_FOLDER
 from .suite import Suite
 
 AnySuite = Suite | FileSuite
-CONFIG_FOLDER = Path(str(files("switchfl_conf") / "suite"))
+CONFIG_FOLDER = CONF_FOLDER / "suite"
 
 
 @functools.cache
 def shipped_suites() -> dict[str, Suite]:
     """Every version of every generated suite in the package, by the name of its config."""
-    configs = {path.stem: read_yaml(path) for path in sorted(CONFIG_FOLDER.glob("*.yaml"))}
+    configs = {name: read_yaml(path) for name, path in configs_in(CONFIG_FOLDER).items()}
     suites = {name: validated(Suite, fields, name) for name, fields in configs.items() if "tasks" in fields}
     for suite in suites.values():
         suite._shipped_file = frozen_file(suite)

@@ -8,8 +8,7 @@ from ..deadlocks import Deadlock
 from ..engine.network import network_of
 from ..engine.state import STOP, MaskReason
 from ..recording import Recording
-
-_SIDES = ("north", "east", "south", "west")
+from ..scenario.cells import SIDE_NAMES
 
 
 class Seal(NamedTuple):
@@ -59,7 +58,7 @@ def _last_commitment(recording: Recording, handle: int) -> tuple[int, int, int]:
 def _passage(recording: Recording, on_switch: np.record) -> str:
     nodes = network_of(recording.scenario).track.nodes
     ahead = nodes["ahead"][on_switch["node"], on_switch["exit"]]
-    side = _SIDES[nodes["heading"][ahead]] if ahead >= 0 else "towards an open end"
+    side = SIDE_NAMES[nodes["heading"][ahead]] if ahead >= 0 else "towards an open end"
     return f"was sent {side} at {_switch_name(recording, on_switch)}"
 
 

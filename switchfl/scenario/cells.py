@@ -3,6 +3,7 @@
 import numpy as np
 
 NORTH, EAST, SOUTH, WEST = range(4)
+SIDE_NAMES = ("north", "east", "south", "west")
 ROW_STEP = np.array([-1, 0, 1, 0])
 COLUMN_STEP = np.array([0, 1, 0, -1])
 

@@ -13,7 +13,6 @@ from ..engine import episode as kernels
 from ..engine.deadlock import mark_stuck_trains
 from ..engine.network import network_of
 from ..engine.scoring import write_outcome
-from ..engine.setup import setup_of
 from ..engine.state import (
     ACTIONS,
     OPEN_TRANSITION,
@@ -34,7 +33,7 @@ from ..engine.state import (
 from ..observer import CompiledObserver
 from ..scenario import Scenario, checked_departures
 from .holding import NO_HOLD, HoldLike, as_hold
-from .scenarios import Capacity
+from .scenarios import Capacity, setup_for
 
 _NO_OBSERVER = Hook()
 _load = Direct(kernels.load, Episode, Setup, numba.int64)
@@ -76,7 +75,7 @@ class Simulation:
         self._capacity = room = Capacity(*map(max, zip(*map(Capacity.of, scenarios), strict=True)))
         trains, horizon = room.trains, room.ticks
         self.scenario, self.observer = scenarios[0], observer
-        setup = self.setup(self.scenario)
+        setup = setup_for(self.scenario, observer)
         self.mask = zeros(ACTIONS, np.bool_)
         self.observation = zeros(observer.size if observer else 0, np.float32)
         self.mask[STOP] = True
@@ -117,10 +116,6 @@ class Simulation:
     def departures(self) -> str:
         return self._departures or self.scenario.departures
 
-    def setup(self, scenario: Scenario) -> Setup:
-        """What a kernel must load to play `scenario` in this simulation."""
-        return self.observer.setup(scenario) if self.observer else setup_of(scenario)
-
     def set_hold(self, hold: HoldLike) -> None:
         self.episode.departure_hold, self.episode.on_map_hold = as_hold(hold)
 
@@ -130,7 +125,7 @@ class Simulation:
         if any(map(operator.gt, needed if logs else needed._replace(ticks=0), self._capacity)):
             raise ValueError("this scenario is larger than those that the simulation was made for")
         self.scenario, world = scenario, self.world
-        point_at(self.episode, self.setup(scenario))
+        point_at(self.episode, setup_for(scenario, self.observer))
         world.signalled_departures = self.departures == "signalled"
 
     def reset(self, scenario: Scenario | None = None, seed: int = 0) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.setup import setup_of
+from ..engine.state import Setup
 from ..observer import CompiledObserver
 from ..scenario import Scenario, checked_departures
 
@@ -24,6 +25,11 @@ class Capacity(NamedTuple):
         setup = setup_of(scenario)
         track, platforms = setup.track, setup.timetable.platforms
         return cls(len(setup.trains), track.resource_count, len(track.lines), len(platforms), scenario.horizon)
+
+
+def setup_for(scenario: Scenario, observer: CompiledObserver | None) -> Setup:
+    """What a kernel must load to play `scenario` with this observer, or with none."""
+    return observer.setup(scenario) if observer else setup_of(scenario)
 
 
 def largest(scenarios: Sequence[Scenario]) -> list[Scenario]:

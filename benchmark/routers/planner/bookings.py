@@ -9,7 +9,7 @@ from .plan import Entrance, Plan, Status, visit_limit
 
 @kernel
 def survey_track(plan: Plan) -> None:
-    """Number the cells of each line, and mark the platforms."""
+    """Number the cells of each line."""
     nodes, lines, listed = plan.world.track.nodes, plan.world.track.lines, 0
     for number in range(len(lines)):
         line, stretch = lines[number], plan.stretches[number]
@@ -24,10 +24,6 @@ def survey_track(plan: Plan) -> None:
             plain_run = 0 if nodes[node].switch >= 0 else plain_run + 1
             plan.cells[node].plain_run = plain_run
         listed += line.length
-    plan.cells["platform"][:] = False
-    for platform in plan.world.timetable.platforms:
-        if platform.node >= 0:
-            plan.cells[platform.node].platform = True
 
 
 @kernel

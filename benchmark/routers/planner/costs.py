@@ -54,7 +54,7 @@ def planned_serving_cost(plan: Plan, handle: int) -> int:
     stop = train.stop
     for number in range(train.node >= 0, plan.journeys[handle].steps if stop >= 0 else 0):
         step = plan.steps[handle, number]
-        if stop >= 0 and plan.cells[step.node].platform:
+        if stop >= 0 and plan.world.timetable.is_platform[step.node]:
             next_stop = stop_after(plan.world, train, stop, step.node)
             cost += serving_cost(plan, stop, next_stop, step.tick)
             stop = next_stop

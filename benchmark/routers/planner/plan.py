@@ -77,8 +77,8 @@ VISIT = records(
     through=np.bool_,  # it covers the whole line, so it hides the visits on its other side
 )
 
-CELL = records(position=_index, plain_run=_index, platform=np.bool_)
-"""A node's position, how many cells from it on lie before the next switch, and whether any train stops on it."""
+CELL = records(position=_index, plain_run=_index)
+"""A node's position, and how many cells from it on lie before the next switch."""
 
 STRETCH = records(place=_index, cells=_index, first_node=_index)
 """A line's place, its cells before the next junction, and where `line_nodes` lists them."""

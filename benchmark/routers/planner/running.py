@@ -23,7 +23,7 @@ def cross_cell(train: np.record, tick: int, progress: int) -> tuple[int, int]:
 def pass_node(plan: Plan, train: np.record, node: int, tick: int, progress: int, stop: int) -> tuple[int, int, int]:
     """`cross_cell` for a train that enters `node` on `tick` and serves any stop there. Also gives its next stop."""
     world = plan.world
-    if stop >= 0 and plan.cells[node].platform:
+    if stop >= 0 and world.timetable.is_platform[node]:
         next_stop, entered = stop_after(world, train, stop, node), tick
         while stop != next_stop:
             tick = max(entered + 1, tick, world.timetable.stops[stop].earliest_departure - 1)
