@@ -34,12 +34,27 @@ def zeros(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
     blocks = _free.get()
     if blocks is None:
         return np.zeros(shape, dtype)
-    size = np.dtype(dtype).itemsize * (math.prod(shape) if isinstance(shape, tuple) else shape)
+    size = _bytes(shape, dtype)
     alignment = _SMALL_ALIGNMENT if size <= _SMALL_BYTES else CACHE_LINE
     free = blocks.get(alignment)
     if free is None or size >= len(free):
-        free = np.empty(max(size + CACHE_LINE, _BLOCK_BYTES), np.uint8)  # numpy 1 asks for no huge pages in `zeros`
-        free = free[-free.ctypes.data % CACHE_LINE :]
+        free = _aligned_block(max(size, _BLOCK_BYTES))
     blocks[alignment] = free[size + -size % alignment :]
     free[:size] = 0
     return np.ndarray(shape, dtype, free)
+
+
+def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
+    """An array of its own that begins on a cache line."""
+    block = _aligned_block(_bytes(shape, dtype))
+    block[:] = 0
+    return np.ndarray(shape, dtype, block)
+
+
+def _bytes(shape: int | tuple[int, ...], dtype: Any) -> int:
+    return np.dtype(dtype).itemsize * (math.prod(shape) if isinstance(shape, tuple) else shape)
+
+
+def _aligned_block(size: int) -> np.ndarray:
+    block = np.empty(size + CACHE_LINE, np.uint8)  # numpy 1 asks for no huge pages in `zeros`
+    return block[-block.ctypes.data % CACHE_LINE :]

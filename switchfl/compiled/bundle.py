@@ -22,10 +22,12 @@ from numba.extending import (
     lower_setattr_generic,
     models,
     register_model,
+    type_callable,
     unbox,
 )
 
 from .arena import zeros
+from .machine import CACHE_LINE, emit_prefetch
 from .numba_internals import (
     Conversion,
     array_value,
@@ -251,6 +253,23 @@ def _write_field(context: Any, builder: Any, signature: Any, args: Any, name: st
     value = context.cast(builder, args[1], signature.args[1], kind)
     word = builder.ptrtoint(value, _WORD) if isinstance(kind, BundleType) else value
     builder.store(word, cgutils.gep_inbounds(builder, args[0], slot))
+
+
+def prefetch_fields(bundle: Bundle) -> None:
+    """Start loading a bundle's counters, and the addresses of its arrays, into the cache."""
+
+
+@type_callable(prefetch_fields)
+def _type_prefetch_fields(context: Any) -> Any:
+    return lambda bundle: types.none if isinstance(bundle, BundleType) else None
+
+
+@lower_builtin(prefetch_fields, BundleType)
+def _lower_prefetch_fields(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    size = 8 * sum(1 + getattr(field.kind, "ndim", 0) for field in signature.args[0].fields.values())
+    for offset in (*range(0, size - 8, CACHE_LINE), size - 8):
+        emit_prefetch(builder, cgutils.pointer_add(builder, args[0], offset, cgutils.voidptr_t))
+    return context.get_dummy_value()
 
 
 @templates.infer_global(operator.getitem)

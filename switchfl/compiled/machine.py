@@ -1,5 +1,6 @@
 """Processor instructions that numba has no name for. The plain bodies serve `NUMBA_DISABLE_JIT=1`."""
 
+import functools
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,6 +37,11 @@ def lowest_bit(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
+def nonzero_bits(values: np.ndarray, first: int) -> int:
+    """An int64 with a bit for each of 64 float32 values from `first` on, set unless the value is zero."""
+    return int(np.packbits(values[first : first + 64] != 0, bitorder="little").view("<i8")[0])
+
+
 def on_stack(like: np.ndarray) -> np.ndarray:
     """`np.empty_like` for a small constant, at no cost. The array must not outlive the calling function."""
     return np.empty_like(like)
@@ -53,9 +59,17 @@ def _type_choose(context: Any) -> Any:
 @lower_builtin(choose, types.Boolean, types.Any, types.Any)
 def _lower_choose(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     values = (context.cast(builder, args[at], signature.args[at], signature.return_type) for at in (1, 2))
-    chosen = builder.select(args[0], *values)
+    chosen = builder.select(args[0], *map(functools.partial(_opaque, builder), values))
     chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-    return chosen
+    return _opaque(builder, chosen)
+
+
+def _opaque(builder: Any, value: Any) -> Any:
+    """An integer whose origin LLVM cannot see, at no cost. Otherwise it turns many a choice back into a jump."""
+    if not isinstance(value.type, ir.IntType) or value.type.width == 1:
+        return value
+    nothing = ir.InlineAsm(ir.FunctionType(value.type, [value.type]), "", "=r,0")
+    return builder.call(nothing, [value], attrs=("readnone", "nounwind"))
 
 
 @type_callable(copy_into)
@@ -89,6 +103,22 @@ def _lower_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> 
     return builder.cttz(args[0], cgutils.true_bit)
 
 
+@type_callable(nonzero_bits)
+def _type_nonzero_bits(context: Any) -> Any:
+    return lambda values, first: types.int64 if values == types.float32[::1] else None
+
+
+@lower_builtin(nonzero_bits, types.Array, types.Integer)
+def _lower_nonzero_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    values = context.make_array(signature.args[0])(context, builder, args[0])
+    first, vector = context.cast(builder, args[1], signature.args[1], types.intp), ir.VectorType(ir.FloatType(), 64)
+    if context.enable_boundscheck:
+        for index in (first, builder.add(first, first.type(63))):
+            cgutils.do_boundscheck(context, builder, index, values.nitems)
+    loaded = builder.load(builder.bitcast(builder.gep(values.data, [first]), vector.as_pointer()), align=4)
+    return builder.bitcast(builder.fcmp_unordered("!=", loaded, vector(None)), ir.IntType(64))
+
+
 @type_callable(on_stack)
 def _type_on_stack(context: Any) -> Any:
     return lambda like: like.copy(readonly=False)
@@ -110,12 +140,16 @@ def _type_prefetch(context: Any) -> Any:
 
 @lower_builtin(prefetch, types.Array, types.Integer)
 def _lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    word, pointer = cgutils.int32_t, cgutils.voidptr_t
-    kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     rows = context.make_array(signature.args[0])(context, builder, args[0])
     size, index = builder.extract_value(rows.strides, 0), context.cast(builder, args[1], signature.args[1], types.intp)
     row = cgutils.pointer_add(builder, rows.data, builder.mul(size, index))
     with cgutils.for_range_slice(builder, size.type(0), size, size.type(CACHE_LINE)) as (offset, _):
-        builder.call(function, [cgutils.pointer_add(builder, row, offset, pointer), word(0), word(3), word(1)])
+        emit_prefetch(builder, cgutils.pointer_add(builder, row, offset, cgutils.voidptr_t))
     return context.get_dummy_value()
+
+
+def emit_prefetch(builder: Any, address: Any) -> None:
+    word = cgutils.int32_t
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, word(0), word(3), word(1)])
