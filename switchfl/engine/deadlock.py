@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined
 from .signalling import is_departure, leads_to_target, oncoming_behind_exit, oncoming_on_line
 from .state import Episode, MaskReason, TrainState, World
 from .timing import moves_left
 
 
-@kernel
+@inlined
 def mark_stuck_trains(episode: Episode) -> None:
     """Between ticks, set `stuck` on the largest group of trains that wait only for each other.
 
@@ -17,34 +17,32 @@ def mark_stuck_trains(episode: Episode) -> None:
     """
     world, suspects, count = episode.world, episode.listed, 0
     for index in range(world.awake_count):
-        train = world.trains[world.awake[index]]
-        if train.state != TrainState.MOVING and not train.stuck:
-            _set_stuck(world, train, True)
-            suspects[count] = world.awake[index]
-            count += 1
+        handle = suspects[count] = world.awake[index]
+        count += (world.trains[handle].state != TrainState.MOVING) > world.trains[handle].stuck
+    for index in range(count):
+        _set_stuck(world, world.trains[suspects[index]], True)
     before = count + 1
     while 0 < count < before:
         before, count = count, 0
         for index in range(before):
-            train = world.trains[suspects[index]]
-            if (
-                lasting_closure(world, train, 0) != MaskReason.OPEN
-                and lasting_closure(world, train, 1) != MaskReason.OPEN
-            ):
+            train, exit = world.trains[suspects[index]], 0
+            while exit < 2 and lasting_closure(world, train, exit) != MaskReason.OPEN:
+                exit += 1
+            if exit == 2:
                 suspects[count] = suspects[index]
                 count += 1
             else:
                 _set_stuck(world, train, False)
 
 
-@kernel
+@inlined
 def _set_stuck(world: World, train: np.record, stuck: bool) -> None:
     train.stuck = stuck
     if train.line >= 0:
         world.reservations[train.line].stuck_holders += 1 if stuck else -1
 
 
-@kernel
+@inlined
 def lasting_closure(world: World, train: np.record, exit: int) -> MaskReason:
     """What keeps a train from this exit of its next node for as long as the trains marked `stuck` stand."""
     entry = train.next_node

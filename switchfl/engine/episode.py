@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import call, inlined, kernel
+from ..compiled import call, choose, inlined, kernel
 from .deadlock import mark_stuck_trains
 from .halts import stop_blocked_trains
 from .ledger import count_sleeper, end_transition, keeps_transitions, sleepers_delay, turn_transition
@@ -65,11 +65,10 @@ def answer(episode: Episode, action: int) -> bool:
         episode.open_transitions[episode.world.train].action = action
     if episode.mask[0] | episode.mask[1]:
         _count_choice(episode, action)
-        if action == STOP:
-            train = episode.world.trains[episode.world.train]
-            train.held_until = episode.world.tick + (episode.on_map_hold if train.node >= 0 else episode.departure_hold)
-        else:
-            route(episode.world, action)
+        train = episode.world.trains[episode.world.train]
+        hold = episode.on_map_hold if train.node >= 0 else episode.departure_hold
+        train.held_until = choose(action == STOP, episode.world.tick + hold, train.held_until)
+        route(episode.world, action)
     return True
 
 
@@ -83,22 +82,36 @@ def _count_choice(episode: Episode, action: int) -> None:
 
 @inlined
 def _advance(episode: Episode) -> None:
-    while not next_decision(episode):
+    if run_to_decision(episode):
+        present(episode)
+
+
+@inlined
+def run_to_decision(episode: Episode) -> bool:
+    """Run as many ticks as `find_decision` needs. False means that the episode has ended instead."""
+    while not find_decision(episode):
         finish_tick(episode)
         if episode.over:
-            return
+            return False
+    return True
 
 
 @inlined
 def next_decision(episode: Episode) -> bool:
-    """Like `find_decision`, and the decision is then booked and observed."""
-    if not find_decision(episode):
-        return False
+    """`find_decision`, and then `present` if there is one."""
+    found = find_decision(episode)
+    if found:
+        present(episode)
+    return found
+
+
+@inlined
+def present(episode: Episode) -> None:
+    """Book and observe the decision that was found."""
     if keeps_transitions(episode):
         turn_transition(episode)
     if episode.observer.code_address:
         call(episode.observer, episode.world, episode.observation)
-    return True
 
 
 @inlined

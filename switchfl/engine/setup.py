@@ -76,6 +76,7 @@ def _build_setup(scenario: Scenario) -> Setup:
         events=np.array(sorted([*departures, *map(tuple, scenario.breakdowns)]), EVENT),
         delays=delay_draws(scenario.delays),
         last_departure=max(departures)[0],
+        has_slow_trains=any(train.speed < 1 for train in journeys),
         charges_halts=scenario.score.collision_factor > 0,
     )
 

@@ -7,7 +7,7 @@ the line's end, so a count of holders and the trains' positions describe it full
 import numpy as np
 
 from ..compiled import choose, inlined, kernel
-from .state import UNREACHABLE, MaskReason, TrainAction, TrainState, World
+from .state import STOP, UNREACHABLE, MaskReason, TrainAction, TrainState, World
 from .timing import at_cell_end, moves_by_exit, moves_left
 
 
@@ -15,8 +15,7 @@ from .timing import at_cell_end, moves_by_exit, moves_left
 def deciding_entry(world: World, train: np.record) -> int:
     """The switch node at which this train needs a decision before the next tick, or -1."""
     if train.node >= 0:
-        may_leave = at_cell_end(train) and not is_dwelling(world, train)
-        return train.next_signal if may_leave else -1
+        return -1 if is_dwelling(world, train) else choose(at_cell_end(train), train.next_signal, -1)
     if not (world.tick >= max(train.earliest_departure, 1) or may_depart(world, train)):
         return -1
     start = world.track.nodes[train.start]
@@ -25,7 +24,7 @@ def deciding_entry(world: World, train: np.record) -> int:
 
 @inlined
 def is_dwelling(world: World, train: np.record) -> bool:
-    return train.must_stop | (train.dwell_until > world.tick)
+    return train.must_stop or train.dwell_until > world.tick
 
 
 @inlined
@@ -54,7 +53,8 @@ def drive(world: World, train: np.record, entry: int) -> bool:
     if train.node < 0:
         train.action = TrainAction.DO_NOTHING  # STOP would put a train that was just repaired on the map.
         return entry >= 0 or may_depart(world, train)
-    train.action = choose((entry >= 0) | is_dwelling(world, train), TrainAction.STOP.value, train.steer)
+    halt = TrainAction.STOP.value
+    train.action = halt if is_dwelling(world, train) else choose(entry >= 0, halt, train.steer)
     return entry >= 0
 
 
@@ -66,32 +66,55 @@ def depart_if_clear(world: World, handle: int) -> None:
     # Of two trains that leave one cell on one tick, Flatland would pick the first anyway.
     first_in_line = world.resources[start.resource].entering < 0
     if first_in_line and not train.stuck and start.ahead[0] >= 0 and not oncoming_on_line(world, train.start, False):
-        _grant(world, handle, 0)
+        _grant(world, handle, 0, True)
 
 
 @inlined
 def find_closures(world: World, train: np.record, entry: int) -> None:
     """Fill `world.closures` for a train about to enter a switch by `entry`, or to depart towards it."""
+    # Both branches do the same, but the compiler makes far shorter code where it knows that the case is a plain one.
+    if _is_plain(world, train, entry):
+        _find_closures(world, train, entry)
+    else:
+        _find_any_closures(world, train, entry)
+
+
+@inlined
+def _is_plain(world: World, train: np.record, entry: int) -> bool:
+    runs_through = train.node >= 0 and train.stop < 0 and world.track.nodes[entry].junction
+    return runs_through and moves_left(world, train, entry) > 0 and world.broken_until <= world.tick
+
+
+@kernel
+def _find_any_closures(world: World, train: np.record, entry: int) -> None:
+    _find_closures(world, train, entry)
+
+
+@inlined
+def _find_closures(world: World, train: np.record, entry: int) -> None:
     nodes = world.track.nodes
     departing = is_departure(world, train)
     resource = world.resources[nodes[train.start if departing else entry].resource]
-    shared = MaskReason.OPEN
+    shared = MaskReason.OPEN.value
     if is_broken(world, train):
-        shared = MaskReason.TRAIN_BROKEN
-    elif resource.occupant >= 0 or resource.entering >= 0:
-        shared = MaskReason.START_TAKEN if departing else MaskReason.SWITCH_TAKEN
+        shared = MaskReason.TRAIN_BROKEN.value
+    elif (resource.occupant & resource.entering) >= 0:  # either of them, in one branch
+        shared = MaskReason.START_TAKEN.value if departing else MaskReason.SWITCH_TAKEN.value
     elif departing:
         shared = _line_closure(world, train, train.start, 0)
-    for exit in range(2):
-        closure = shared
-        if exit >= nodes[entry].exits:
-            closure = MaskReason.NO_SUCH_EXIT
-        elif closure == MaskReason.OPEN:
-            if not leads_to_target(world, train, entry, exit):
-                closure = MaskReason.TARGET_UNREACHABLE
-            elif not departing and moves_left(world, train, entry) > 0:
-                closure = _line_closure(world, train, entry, exit)
-        world.closures[exit] = closure
+    first = second = shared
+    if shared == MaskReason.OPEN:
+        first, second = _exit_closure(world, train, entry, 0), _exit_closure(world, train, entry, 1)
+    world.closures[0], world.closures[1] = first, choose(nodes[entry].exits > 1, second, MaskReason.NO_SUCH_EXIT.value)
+
+
+@inlined
+def _exit_closure(world: World, train: np.record, entry: int, exit: int) -> int:
+    """Also asked of an exit that does not exist, as that is quicker than to guess whether it does."""
+    closure = MaskReason.OPEN.value
+    if not is_departure(world, train) and moves_left(world, train, entry) > 0:
+        closure = _line_closure(world, train, entry, exit)
+    return choose(leads_to_target(world, train, entry, exit), closure, MaskReason.TARGET_UNREACHABLE.value)
 
 
 @inlined
@@ -107,11 +130,10 @@ def leads_to_target(world: World, train: np.record, entry: int, exit: int) -> bo
 
 
 @inlined
-def _line_closure(world: World, train: np.record, entry: int, exit: int) -> MaskReason:
-    if oncoming_behind_exit(world, train, entry, exit, False):
-        return MaskReason.ONCOMING_TRAIN
-    ahead = world.track.nodes[entry].ahead[exit]
-    return MaskReason.BROKEN_TRAIN_AHEAD if broken_on_line(world, ahead) else MaskReason.OPEN
+def _line_closure(world: World, train: np.record, entry: int, exit: int) -> int:
+    broken = broken_on_line(world, world.track.nodes[entry].ahead[exit])
+    closure = MaskReason.BROKEN_TRAIN_AHEAD.value if broken else MaskReason.OPEN.value
+    return choose(oncoming_behind_exit(world, train, entry, exit, False), MaskReason.ONCOMING_TRAIN.value, closure)
 
 
 @inlined
@@ -162,9 +184,9 @@ def oncoming_train(world: World, node: int, stuck_only: bool, ignored: int) -> i
 @inlined
 def broken_on_line(world: World, node: int) -> bool:
     """Whether a broken-down train holds the track between `node` and the end of its line."""
-    if world.broken_until <= world.tick or node < 0:
+    if world.broken_until <= world.tick:
         return False
-    line = world.track.nodes[node].line
+    line = world.track.nodes[max(node, 0)].line
     return world.reservations[line].broken_until > world.tick and _broken_ahead(world, line, node)
 
 
@@ -182,37 +204,47 @@ def _broken_ahead(world: World, line: int, node: int) -> bool:
 
 
 @inlined
-def route(world: World, exit: int) -> None:
-    """Carry out the pending decision's choice of an open exit. For a departure, either exit means "go"."""
-    _grant(world, world.train, 0 if is_departure(world, world.trains[world.train]) else exit)
+def route(world: World, action: int) -> None:
+    """Carry out the pending decision's choice of an open exit, or of STOP. For a departure, either exit means "go"."""
+    exit = 0 if is_departure(world, world.trains[world.train]) else action & 1
+    _grant(world, world.train, exit, action != STOP)
 
 
 @inlined
-def _grant(world: World, handle: int, exit: int) -> None:
-    """Send the train into its next node on the next tick, and reserve the line behind that node's `exit`."""
+def _grant(world: World, handle: int, exit: int, goes: bool) -> None:
+    """If the train `goes`, send it into its next node on the next tick, and reserve the line behind that node's `exit`.
+
+    If not, this changes nothing. That is quicker than a branch on a router's action, which is often mispredicted.
+    """
     train, nodes = world.trains[handle], world.track.nodes
-    node = nodes[train.next_node]
-    train.action = train.steer if train.node >= 0 else node.steer[exit]
-    train.granted, train.granted_exit = True, exit
-    world.resources[train.next_resource].entering = handle
-    if moves_left(world, train, train.next_node) > 0:
-        train.granted_line = nodes[node.ahead[exit]].line
-        world.reservations[train.granted_line].holders += 1
+    node, resource = nodes[train.next_node], world.resources[train.next_resource]
+    line, reserves = nodes[max(node.ahead[exit], 0)].line, goes & (moves_left(world, train, train.next_node) > 0)
+    train.action = choose(goes, train.steer if train.node >= 0 else node.steer[exit], train.action)
+    train.granted, train.granted_exit, train.granted_line = goes, exit, choose(reserves, line, -1)
+    resource.entering = choose(goes, handle, resource.entering)
+    world.reservations[line].holders += reserves
 
 
 @inlined
-def settle_grant(world: World, train: np.record, moved: bool) -> None:
-    """After a tick: a grant that was used replaces the train's reservation, and one that was not lapses."""
-    if moved:
-        released = choose(train.granted, train.line, -1)
-        train.line = choose(train.granted, train.granted_line, train.line)
-        world.resources[train.resource].entering = -1
-    elif train.granted:
-        released = train.granted_line
-        world.resources[train.next_resource].entering = -1
-    else:
-        return
-    world.reservations[max(released, 0)].holders -= released >= 0
+def use_grant(world: World, train: np.record) -> None:
+    """For a train that has moved: its grant, if it had one, replaces its reservation."""
+    granted, held = train.granted, train.line
+    world.reservations[max(held, 0)].holders -= granted & (held >= 0)
+    train.line = choose(granted, train.granted_line, held)
+    _end_grant(world, train, train.resource)
+
+
+@inlined
+def lapse_grant(world: World, train: np.record) -> None:
+    """For a train that has not moved in spite of a grant."""
+    if train.granted_line >= 0:
+        world.reservations[train.granted_line].holders -= 1
+    _end_grant(world, train, train.next_resource)
+
+
+@inlined
+def _end_grant(world: World, train: np.record, resource: int) -> None:
+    world.resources[resource].entering = -1
     train.granted, train.granted_line, train.granted_exit = False, -1, 0
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import inlined, kernel
+from ..compiled import inlined
 from .disruptions import break_down, on_waypoint
 from .ledger import count_sleeper
 from .signalling import deciding_entry
@@ -48,7 +48,7 @@ def _wake(episode: Episode, handle: int) -> None:
     world.awake_count += 1
 
 
-@kernel
+@inlined
 def rest_stuck_trains(episode: Episode) -> None:
     """Between ticks, put those stuck trains to sleep in which nothing but the delay changes any more."""
     world, kept = episode.world, 0

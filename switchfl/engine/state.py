@@ -285,6 +285,7 @@ class Setup(Constant):
     delays: DelayDraws
     last_departure: int
     charges_halts: int
+    has_slow_trains: int
 
 
 class Rng(Bundle):
@@ -350,5 +351,6 @@ class Episode(Bundle):
     next_event: int
     quiet_until: int  # up to this tick no event is due, no delay can strike, and no halt is counted
     listed: Annotated[np.ndarray, table(_index)]  # scratch: the handles that one stage of a tick picks out
+    contesting: Annotated[np.ndarray, table(_index)]  # scratch: the trains whose claim met another
     platforms: Annotated[np.ndarray, table(PLATFORM)]
     action_log: Annotated[np.ndarray, table(np.int8, 2)]  # ticks x trains; empty if not kept

@@ -1,11 +1,15 @@
-"""One tick, in two passes over the awake trains with the motion check between them."""
+"""One tick: the trains claim cells, the winners move, and those at a signal are listed.
+
+The processor cannot guess which trains were told to stop. So no loop here tests that: it writes each train into a list,
+and moves on in the list only for those that belong there.
+"""
 
 from ..compiled import inlined, kernel
 from .disruptions import strike_delays
 from .halts import count_forced_halts
 from .ledger import end_transition, keeps_transitions, sleepers_delay
 from .motion import claim, resolve_conflicts
-from .signalling import deciding_entry, drive, release_line, settle_grant
+from .signalling import deciding_entry, drive, lapse_grant, release_line, use_grant
 from .sleep import apply_events, fall_asleep
 from .state import Episode, TrainState
 from .stops import note_platforms
@@ -20,8 +24,8 @@ def step_trains(episode: Episode) -> None:
     world.tick += 1
     if world.tick > episode.quiet_until:
         _prepare_tick(episode)
-    resolve_conflicts(world.trains, world.resources, episode.listed, _make_claims(episode))
-    arrivals = _move_trains(episode)
+    _move_trains(episode, _make_claims(episode))
+    arrivals = _list_requests(episode)
     if keeps_transitions(episode):
         episode.team_delay = _team_delay(episode)
         for index in range(arrivals):
@@ -52,27 +56,38 @@ def _prepare_tick(episode: Episode) -> None:
 
 @inlined
 def _make_claims(episode: Episode) -> int:
-    """Returns how many trains it listed: those that contest a resource."""
-    world, contesting = episode.world, 0
-    trains, nodes, tick = world.trains, world.track.nodes, world.tick
+    """Runs the motion check. Returns how many trains it listed: those that wanted to change cell."""
+    world, movers, contesting = episode.world, 0, 0
+    trains, nodes, tick, may_be_slow = world.trains, world.track.nodes, world.tick, episode.setup.has_slow_trains != 0
     for index in range(world.awake_count):
-        handle = world.awake[index]
-        train = trains[handle]
-        if wish(train, nodes, tick):
-            episode.listed[contesting] = handle
-            contesting += claim(world.resources[train.wanted_resource], handle)
-    return contesting
+        handle = episode.listed[movers] = world.awake[index]
+        movers += wish(trains[handle], nodes, tick, may_be_slow)
+    for index in range(movers):
+        handle = episode.contesting[contesting] = episode.listed[index]
+        contesting += claim(world.resources[trains[handle].wanted_resource], handle)
+    resolve_conflicts(trains, world.resources, episode.contesting, contesting)
+    return movers
 
 
 @inlined
-def _move_trains(episode: Episode) -> int:
-    """Returns how many trains it listed: those that arrived."""
+def _move_trains(episode: Episode, movers: int) -> None:
+    world = episode.world
+    for index in range(movers):
+        handle = episode.listed[index]
+        if move(world, handle):
+            use_grant(world, world.trains[handle])
+
+
+@inlined
+def _list_requests(episode: Episode) -> int:
+    """Also puts trains to sleep. Returns how many trains it listed: those that arrived."""
     world = episode.world
     awake = requests = arrivals = 0
     for index in range(world.awake_count):
         handle = world.awake[index]
         train = world.trains[handle]
-        settle_grant(world, train, move(world, handle))
+        if train.granted:
+            lapse_grant(world, train)
         if arrive(world, train):
             release_line(world, train)
             episode.listed[arrivals] = handle
@@ -82,11 +97,9 @@ def _move_trains(episode: Episode) -> int:
         if train.node < 0 and (train.state == TrainState.DONE or train.state == TrainState.WAITING):
             fall_asleep(episode, train)
             continue
-        world.awake[awake] = handle
-        awake += 1
-        # Written for every train and kept for some, as a branch here is often mispredicted.
         request, entry = episode.requests[requests], deciding_entry(world, train)
-        request.train, request.entry = handle, entry
         requests += drive(world, train, entry)
+        request.train, request.entry, world.awake[awake] = handle, entry, handle
+        awake += 1
     world.awake_count, episode.request_count, episode.cursor = awake, requests, 0
     return arrivals

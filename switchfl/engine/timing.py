@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import inlined, kernel
+from ..compiled import choose, inlined, kernel
 from .state import UNREACHABLE, TrainState, World
 
 
@@ -30,7 +30,8 @@ def moves_by_exit(world: World, train: np.record, entry: int, exit: int) -> int:
     distances, ahead = world.timetable.distances, world.track.nodes[entry].ahead[exit]
     if distances[train.route_table, entry] == 0:
         return 0
-    return min(distances[table_beyond(world, train, entry), ahead] + 1, UNREACHABLE) if ahead >= 0 else UNREACHABLE
+    moves = distances[table_beyond(world, train, entry), max(ahead, 0)] + 1
+    return choose(ahead >= 0, min(moves, UNREACHABLE), UNREACHABLE)
 
 
 @inlined

@@ -8,10 +8,13 @@ from .timing import at_cell_end
 
 
 @inlined
-def wish(train: np.record, nodes: np.ndarray, tick: int) -> bool:
-    """Set the state that a train has if it cannot change cell. True means that it has a `wanted_resource`."""
-    wants = _run(train, tick) if train.node >= 0 else _get_ready(train, nodes, tick)
-    train.wanted_resource = train.next_resource if wants else -1
+def wish(train: np.record, nodes: np.ndarray, tick: int, may_be_slow: bool) -> bool:
+    """Set the state that a train has if it cannot change cell. True means that it has a `wanted_resource`.
+
+    Unless it `may_be_slow`, the train is known to cross a cell in one tick.
+    """
+    wants = _run(train, tick, may_be_slow) if train.node >= 0 else _get_ready(train, nodes, tick)
+    train.wanted_resource = choose(wants, train.next_resource, -1)
     return wants
 
 
@@ -19,29 +22,35 @@ def wish(train: np.record, nodes: np.ndarray, tick: int) -> bool:
 def aim(train: np.record, nodes: np.ndarray, exit: int) -> None:
     """Point a train on the map at an exit of its cell."""
     node = nodes[train.node]
-    train.exit, train.next_node, train.next_resource = exit, node.ahead[exit], node.resource_ahead[exit]
-    train.steer, train.next_signal = node.steer[exit], node.ahead[exit] | node.plain_ahead[exit]
+    ahead = node.ahead[exit]
+    train.next_node, train.next_resource, train.next_signal = (
+        ahead,
+        node.resource_ahead[exit],
+        ahead | node.plain_ahead[exit],
+    )
+    train.exit, train.steer = exit, node.steer[exit]
 
 
 @inlined
 def is_move(action: int) -> bool:
-    return TrainAction.LEFT <= action <= TrainAction.RIGHT
+    return (action >= TrainAction.LEFT) & (action <= TrainAction.RIGHT)
 
 
 @inlined
-def _run(train: np.record, tick: int) -> bool:
+def _run(train: np.record, tick: int, may_be_slow: bool) -> bool:
     if train.broken_until >= tick:
         train.state = TrainState.MALFUNCTION
         return False
-    rolls = is_move(train.action) or (train.action == TrainAction.DO_NOTHING and train.state == TrainState.MOVING)
-    train.state = TrainState.STOPPED
-    if not rolls or train.next_node < 0:
+    if (train.action == TrainAction.DO_NOTHING and train.state != TrainState.MOVING) or train.next_node < 0:
+        train.state = TrainState.STOPPED
         return False
-    if at_cell_end(train):
-        return True
-    train.progress += train.speed
-    train.state = TrainState.MOVING
-    return False
+    rolls, train.state = train.action != TrainAction.STOP, TrainState.STOPPED
+    if not may_be_slow:
+        return rolls
+    creeps = rolls > at_cell_end(train)
+    train.progress += choose(creeps, train.speed, 0)
+    train.state = choose(creeps, TrainState.MOVING.value, TrainState.STOPPED.value)
+    return rolls > creeps
 
 
 @inlined
@@ -69,19 +78,21 @@ def move(world: World, handle: int) -> bool:
     if wanted < 0:
         return False
     resources[wanted].claimant = train.wanted_resource = -1
-    if train.broken_until >= world.tick:
-        return False
+    tick, node, exit = world.tick, train.next_node, train.granted_exit
     if train.node >= 0:
         train.progress += train.speed - train.cell_length
         left = resources[train.resource]
         left.occupant = choose(left.occupant == handle, -1, left.occupant)
-    train.node, train.resource, train.last_moved = train.next_node, wanted, world.tick
+        train.state = TrainState.MOVING
+    elif train.broken_until >= tick:  # it claimed its start all the same
+        return False
+    else:
+        train.state = TrainState.STOPPED if train.action == TrainAction.STOP else TrainState.MOVING
     resources[wanted].occupant = handle
-    train.state = TrainState.STOPPED if train.action == TrainAction.STOP else TrainState.MOVING
-    aim(train, world.track.nodes, train.granted_exit)
-    train.on_target = False
-    if (train.node - train.first_target) | (train.last_target - train.node) >= 0:  # between them, in one branch
-        train.on_target = world.timetable.distances[train.target_table, train.node] == 0
+    train.node, train.resource, train.last_moved, train.on_target = node, wanted, tick, False
+    aim(train, world.track.nodes, exit)
+    if (node - train.first_target) | (train.last_target - node) >= 0:  # between them, in one branch
+        train.on_target = world.timetable.distances[train.target_table, node] == 0
     if train.end_platform > train.first_platform:
         train.near_platform |= world.timetable.is_platform[train.node]
     return True

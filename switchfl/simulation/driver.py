@@ -101,6 +101,7 @@ class Simulation:
             closed_transitions=zeros(trains * keep_transitions, TRANSITION),
             open_transitions=zeros(trains * keep_transitions, OPEN_TRANSITION),
             listed=zeros(trains, np.int32),
+            contesting=zeros(trains, np.int32),
             platforms=zeros(room.platforms, PLATFORM),
             choice_log=zeros(trains * horizon * keep_choices, np.int8),
             action_log=zeros((horizon * keep_train_actions, trains), np.int8),
