@@ -21,13 +21,12 @@ from ..simulation.holding import NO_HOLD, HoldLike
 from ..support.checks import finite
 from ..support.cores import thread_count
 from .info import ONLY_STOP, StepInfo, Transitions, final_entries, with_masks
-from .kernels import REPORT, Fleet, first_masked, reset_worlds, step_worlds
+from .kernels import NO_ACTION, REPORT, WORLDS_UNDER_WAY, Fleet, first_masked, reset_worlds, step_worlds
 from .prefetch import FEWEST_TRAINS
 from .spaces import Action, Actions
 
 # With fewer worlds, handing them to a thread costs more than stepping them.
 _WORLDS_PER_DEFAULT_THREAD = 512
-_NO_ACTION = -1  # the engine refuses it, so its world stays as it is
 _VECTORS = table(np.float32, 2)
 _first_masked = Direct(first_masked, Fleet, table(np.int64))
 _step_worlds = Direct(
@@ -204,7 +203,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
         self, actions: np.ndarray, observations: np.ndarray, first: int, end: int
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Step some worlds. Returns their reports and the observations of those, nearly always in one part."""
-        parts, rows = [], (end - first) * 5 // 4 + self._trains
+        parts, rows = [], (end - first) * 5 // 4 + WORLDS_UNDER_WAY * self._trains
         while first < end:
             reports, seen = np.zeros(rows, REPORT), np.empty((rows, self.observer.size), np.float32)
             first, count = _step_worlds.call(
@@ -238,7 +237,7 @@ class VectorSwitchEnv(VectorEnv):  # type: ignore[type-arg]
             error = masked_action(scenario, simulation.world, action, simulation.why_closed(action))
             raise ValueError(f"world {number}: {error}")
         if idle is not None:
-            actions[idle] = _NO_ACTION
+            actions[idle] = NO_ACTION
         return actions
 
     def _info(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What a step of `VectorSwitchEnv` reports besides observations and rewards."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,12 @@ class StepInfo(dict[str, Any]):
 
 def with_masks(entries: dict[str, Any], worlds: np.ndarray) -> dict[str, Any]:
     """Gymnasium pairs each `key` with a `_key`, which says for which worlds it holds."""
-    return entries | {f"_{key}": worlds for key in entries}
+    return entries | dict.fromkeys(_mask_keys(*entries), worlds)
+
+
+@functools.cache
+def _mask_keys(*keys: str) -> tuple[str, ...]:
+    return tuple(f"_{key}" for key in keys)
 
 
 def final_entries(ended: np.ndarray, outcomes: np.ndarray, scenarios: np.ndarray, size: int) -> dict[str, Any]:

@@ -5,11 +5,15 @@ from typing import Annotated
 import numpy as np
 
 from ..compiled import Bundle, BundleList, copy_into, inlined, kernel, records, table
-from ..engine.episode import act, start
+from ..engine.episode import answer, present, run_to_decision, start
 from ..engine.scoring import write_outcome
 from ..engine.state import OUTCOME, STOP, Episode, Setup
 from ..rewards import own_reward, team_reward
-from .prefetch import STAGES, fetch_ahead
+from .prefetch import REACH, fetch_ahead, fetch_for_report
+
+NO_ACTION = -1  # the engine refuses it, so its world stays as it is
+_OBSERVING_LAG, _REPORTING_LAG = 2, 3  # in worlds, behind the one that moves
+WORLDS_UNDER_WAY = _REPORTING_LAG + 1
 
 REPORT = records(
     reward=np.float64,
@@ -84,34 +88,66 @@ def step_worlds(
 ) -> tuple[int, int]:
     """Step the worlds from `first` up to `end`, or until their reports might not fit.
 
-    Returns the first world that it did not step, and the number of reports.
+    Returns the first world that it did not step, and the number of reports. A world is moved, observed and reported
+    in turn with the worlds around it, so that what each part needs has time to reach the cache.
     """
-    row = 0
-    for number in range(first, end):
-        if row + fleet.open_observations.shape[1] > len(reports):
-            return number, row
-        if fleet.fetches_ahead and number + STAGES < end:
-            fetch_ahead(episodes, fleet.open_observations, number)
-        episode = episodes[number]
-        world = episode.world
-        acted, reward = act(episode, actions[number]), 0.0
-        for index in range(episode.closed_count * acted):
-            closed = episode.closed_transitions[index]
-            write_report(closed, fleet.counts_arrivals, fleet.stop_penalty[0], reports[row])
-            reports[row].episode, reports[row].world = fleet.episodes_done[number], number
-            copy_into(report_observations[row], fleet.open_observations[number, closed.train])
-            reward += reports[row].reward
-            row += 1
-        fleet.rewards[number] = reward
-        fleet.terminated[number] = fleet.truncated[number] = False
-        if episode.over:
-            fleet.terminated[number] = world.arrived == world.train_count
-            fleet.truncated[number] = world.arrived < world.train_count
-            write_outcome(episode, fleet.outcomes, number)
-            _begin_next(episode, setups, fleet, number)
-        _publish(episode, fleet, number)
-        copy_into(observations[number], episode.observation)
+    row, lead = 0, first
+    while lead < end + _REPORTING_LAG:
+        if row + WORLDS_UNDER_WAY * fleet.open_observations.shape[1] > len(reports):
+            end = min(lead, end)
+        if lead < end:
+            _move(episodes, fleet, lead, end, actions[lead])
+        number = lead - _OBSERVING_LAG
+        if first <= number < end and actions[number] != NO_ACTION and not episodes[number].over:
+            present(episodes[number])
+        number = lead - _REPORTING_LAG
+        if first <= number:
+            episode = episodes[number]
+            closed = episode.closed_count * (actions[number] != NO_ACTION)
+            _report(episode, fleet, number, row, closed, reports, report_observations)
+            _begin_next_if_over(episode, setups, fleet, number)
+            _publish(episode, fleet, number)
+            copy_into(observations[number], episode.observation)
+            row += closed
+        lead += 1
     return end, row
+
+
+@inlined
+def _move(episodes: BundleList[Episode], fleet: Fleet, number: int, end: int, action: int) -> None:
+    episode = episodes[number]
+    if fleet.fetches_ahead and number + REACH < end:
+        fetch_ahead(episodes, number)
+    if answer(episode, action):
+        run_to_decision(episode)
+    if fleet.fetches_ahead:
+        fetch_for_report(episode, fleet.open_observations[number])
+
+
+@inlined
+def _report(
+    episode: Episode, fleet: Fleet, number: int, row: int, count: int, reports: np.ndarray, observations: np.ndarray
+) -> None:
+    """Write `count` closed transitions from `row` on, and the world's reward."""
+    reward = 0.0
+    for index in range(count):
+        closed, report = episode.closed_transitions[index], reports[row + index]
+        write_report(closed, fleet.counts_arrivals, fleet.stop_penalty[0], report)
+        report.episode, report.world = fleet.episodes_done[number], number
+        copy_into(observations[row + index], fleet.open_observations[number, closed.train])
+        reward += report.reward
+    fleet.rewards[number] = reward
+
+
+@inlined
+def _begin_next_if_over(episode: Episode, setups: BundleList[Setup], fleet: Fleet, number: int) -> None:
+    world = episode.world
+    fleet.terminated[number] = fleet.truncated[number] = False
+    if episode.over:
+        fleet.terminated[number] = world.arrived == world.train_count
+        fleet.truncated[number] = world.arrived < world.train_count
+        write_outcome(episode, fleet.outcomes, number)
+        _begin_next(episode, setups, fleet, number)
 
 
 @kernel
