@@ -10,7 +10,7 @@ from typing import Annotated
 
 import numpy as np
 
-from switchfl.compiled import Bundle, inlined, kernel, on_stack, table
+from switchfl.compiled import Bundle, aligned_zeros, inlined, kernel, lowest_bit, nonzero_bits, on_stack, table
 from switchfl.compiled_router import CompiledRouter
 from switchfl.engine.rng import random_below
 from switchfl.engine.state import ACTIONS, STOP, Rng
@@ -32,9 +32,7 @@ class Network(Bundle):
     widths: Annotated[np.ndarray, table(np.int64)]  # of the input and each hidden layer, in whole blocks
     output: Annotated[np.ndarray, table(np.float32, 2)]  # outputs x (units and a bias)
     views: Annotated[np.ndarray, table(np.int64, 2)]  # for each pass: the order in which it reads the observation
-    values: Annotated[np.ndarray, table(np.float32)]  # scratch: the layer that was computed last,
-    active: Annotated[np.ndarray, table(np.int64)]  # which of its units are not zero,
-    active_values: Annotated[np.ndarray, table(np.float32)]  # and their values
+    values: Annotated[np.ndarray, table(np.float32, 2)]  # scratch: the input and each hidden layer, padded with zeros
     scores: Annotated[np.ndarray, table(np.float32)]  # of the three actions; after `sample`, their chances
     dice: Rng
 
@@ -58,23 +56,18 @@ class Layers:
             blocks += [padded[first : first + _BLOCK].T for first in range(0, len(padded), _BLOCK)]
             widths.append(len(padded))
         views = [np.arange(observer.size), exchanged_exits(observer)] if len(last) == 1 else [np.arange(observer.size)]
+        hidden = aligned_zeros((sum(map(len, blocks)), _BLOCK), np.float32)  # so that no load spans two cache lines
         return cls(
-            np.ascontiguousarray(np.concatenate([np.zeros((0, _BLOCK), np.float32), *blocks])),
+            np.concatenate([hidden[:0], *blocks], out=hidden),
             np.array(widths, np.int64),
             _padded(last, widths[-1], len(last)),
             np.array(views, np.int64),
         )
 
     def network(self, dice: Rng) -> Network:
-        room = self.widths.max() + 1
-        return Network(
-            **vars(self),
-            values=np.zeros(room, np.float32),
-            active=np.zeros(room, np.int64),
-            active_values=np.zeros(room, np.float32),
-            scores=np.zeros(ACTIONS, np.float32),
-            dice=dice,
-        )
+        room = -(-self.widths.max() // _BLOCK) * _BLOCK
+        values = aligned_zeros((len(self.widths), room), np.float32)
+        return Network(**vars(self), values=values, scores=np.zeros(ACTIONS, np.float32), dice=dice)
 
 
 def _with_bias(weights: Mapping[str, np.ndarray], number: int) -> np.ndarray:
@@ -117,43 +110,39 @@ def layer_weights(checkpoint: Checkpoint, inputs: int) -> Arrays:
 
 
 @inlined
-def _list_active(network: Network, width: int) -> int:
-    """Most features and units are zero, and cost nothing further."""
-    count = 0
-    for unit in range(width):
-        network.active[count], network.active_values[count] = unit, network.values[unit]
-        count += network.values[unit] != 0
-    return count
-
-
-@inlined
-def _run_block(network: Network, row: int, inputs: int, count: int, first_unit: int, sums: np.ndarray) -> None:
+def _run_block(network: Network, row: int, inputs: np.ndarray, count: int, sums: np.ndarray) -> None:
+    """Most features and units are zero, and cost nothing."""
     for unit in range(_BLOCK):
-        sums[unit] = network.hidden[row + inputs, unit]
-    for index in range(count):
-        value, start = network.active_values[index], row + network.active[index]
-        for unit in range(_BLOCK):
-            sums[unit] += value * network.hidden[start, unit]
-    for unit in range(_BLOCK):
-        network.values[first_unit + unit] = max(sums[unit], np.float32(0))
+        sums[unit] = network.hidden[row + count, unit]
+    for first in range(0, count, _BLOCK):
+        active = nonzero_bits(inputs, first)
+        while active:
+            index, active = first + lowest_bit(active), active & (active - 1)
+            value = inputs[index]
+            for unit in range(_BLOCK):
+                sums[unit] += value * network.hidden[row + index, unit]
 
 
 @inlined
 def _run(observation: np.ndarray, view: int, network: Network, sums: np.ndarray) -> None:
     """Sums are taken in a fixed order, with no fused operations, so every machine gets the same scores."""
-    widths, row = network.widths, 0
+    widths, values, row = network.widths, network.values, 0
     for feature in range(widths[0]):
-        network.values[feature] = observation[network.views[view, feature]]
-    count = _list_active(network, widths[0])
+        values[0, feature] = observation[network.views[view, feature]]
     for layer in range(1, len(widths)):
         for first_unit in range(0, widths[layer], _BLOCK):
-            _run_block(network, row, widths[layer - 1], count, first_unit, sums)
+            _run_block(network, row, values[layer - 1], widths[layer - 1], sums)
+            for unit in range(_BLOCK):
+                values[layer, first_unit + unit] = max(sums[unit], np.float32(0))
             row += widths[layer - 1] + 1
-        count = _list_active(network, widths[layer])
+    last, count = values[len(widths) - 1], widths[len(widths) - 1]
     for output in range(len(network.output)):
-        score = network.output[output, network.output.shape[1] - 1]
-        for index in range(count):
-            score += network.active_values[index] * network.output[output, network.active[index]]
+        score = network.output[output, count]
+        for first in range(0, count, _BLOCK):
+            active = nonzero_bits(last, first)
+            while active:
+                unit, active = first + lowest_bit(active), active & (active - 1)
+                score += last[unit] * network.output[output, unit]
         network.scores[view + output] = score
 
 
