@@ -19,13 +19,12 @@ from ..rewards import Rewards
 from ..routers.checkpoint import Arrays
 from ..routers.interface import vector_observer
 from ..routers.network import Layers, network_router
+from .descent import Descent
 from .experience import Collector, Experience, lambda_returns
 from .networks import NetworkSettings, Perceptron, Policy
 from .threads import torch_threads
 from .warm_start import first_weights
 
-_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
-_MOST_GRADIENT_NORM = 1.0
 _DOUBT_ALWAYS_KEPT, _LEAST_KEPT = 0.2, 0.1
 
 
@@ -71,15 +70,13 @@ class NeuralLearner(Learner):
         self.critic = Perceptron([critic_size, *settings.critic_cells, 1], rng)
         if start:
             self.policy.layers.load_state_dict({name: torch.tensor(array) for name, array in start.items()})
-        self._modules = torch.nn.ModuleDict({"policy": self.policy, "critic": self.critic}).to(course.device)
-        self._parameters = [list(module.parameters()) for module in self._modules.values()]
-        self._optimizer = torch.optim.Adam(self._modules.parameters(), fused=True)
+        self._descent = Descent(torch.nn.ModuleDict({"policy": self.policy, "critic": self.critic}).to(course.device))
         self._collector = Collector(course, self.observer, settings.rewards, self.sees_state)
 
     def step(self, rng: np.random.Generator, progress: float) -> dict[str, float]:
         tasks, scenarios = self.course.draw_episodes(self.settings.trains, self.settings.size_bias, rng)
         experience = self._collector.collect(Layers.of(self.weights(), self.observer), scenarios, rng)
-        self._optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
+        self._descent.learning_rate = self.settings.learning_rate * (1 - progress)
         with torch_threads(1):
             by_update = self.learn(experience, rng, progress) if len(experience.actions) else {}
         figures = {name: float(np.mean(values)) for name, values in by_update.items() if values}
@@ -115,11 +112,7 @@ class NeuralLearner(Learner):
                 yield [column.index_select(0, chosen) for column in (weights, *columns)]
 
     def descend(self, loss: torch.Tensor) -> None:
-        self._optimizer.zero_grad()
-        loss.backward()
-        for of_module in self._parameters:
-            torch.nn.utils.clip_grad_norm_(of_module, _MOST_GRADIENT_NORM, foreach=True)
-        self._optimizer.step()
+        self._descent.step(loss)
 
     def weights(self) -> Arrays:
         return self.policy.layers.arrays()
@@ -128,18 +121,9 @@ class NeuralLearner(Learner):
         return network_router(self.weights(), self.observer, self.sampled)
 
     def state(self) -> Arrays:
-        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self._tensors().items()}
+        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in self._descent.tensors().items()}
 
     @torch.no_grad()
     def restore(self, state: Arrays) -> None:
-        for name, tensor in self._tensors().items():
+        for name, tensor in self._descent.tensors().items():
             tensor.copy_(torch.tensor(state[name]))
-
-    def _tensors(self) -> dict[str, torch.Tensor]:
-        tensors: dict[str, torch.Tensor] = dict(self._modules.named_parameters())
-        for name, parameter in self._modules.named_parameters():
-            # Adam makes its state on its first step, with these values.
-            zeros = parameter.new_zeros(()), torch.zeros_like(parameter), torch.zeros_like(parameter)
-            for part, zero in zip(_ADAM_STATE, zeros, strict=True):
-                tensors[f"{name}.{part}"] = self._optimizer.state[parameter].setdefault(part, zero)
-        return tensors
