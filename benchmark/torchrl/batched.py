@@ -24,6 +24,7 @@ from .worlds import Worlds
 
 GROUP = "switches"
 _DECISION = ("step", "episode", "switch", "train", "tick")
+_NESTED = (GROUP, "decision", "transition")
 _ENDINGS = ("done", "terminated", "truncated")
 _LINK_FIELDS = transition_queue.LINK.names or ()
 
@@ -124,7 +125,9 @@ class BatchedSwitchEnv(EnvBase):
         self.done_spec = Composite({name: flags(1) for name in _ENDINGS}, shape=(worlds,))
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
-        marked = marked_worlds(tensordict, "_reset")
+        return self._restart(marked_worlds(tensordict, "_reset"))
+
+    def _restart(self, marked: np.ndarray | None) -> TensorDictBase:
         if self._worlds is None or (self._reseeded and marked is None):
             self._worlds, self._reseeded = self._new_worlds(), False
         self._worlds.restart(True if marked is None else marked)
@@ -137,35 +140,51 @@ class BatchedSwitchEnv(EnvBase):
         rewards = self._worlds.step(actions, marked_worlds(tensordict, "_step"))
         return self._tensordict(self._worlds, reward=rewards[:, None, None])
 
-    def _tensordict(self, worlds: Worlds, **more: Any) -> TensorDictBase:
-        terminated, truncated = worlds.terminated, worlds.truncated
-        done, info = terminated | truncated, worlds.info
-        # The engine has gone on to the next episode, which TorchRL must not see before it resets.
-        observations, masks = worlds.observations.copy(), worlds.masks.copy()
-        observations[done], masks[done] = 0, ONLY_STOP
-        decision = np.array([worlds.steps, *map(info.get, ("episodes_done", "switch", "train", "t"))])
-        decision[2:, done] = -1
-        endings = dict(
-            zip(_ENDINGS, (done[:, None], terminated[:, None].copy(), truncated[:, None].copy()), strict=True)
-        )
-        task = worlds.tasks[np.where(done, worlds.played, info["scenario"])]
-        result = self._wrap({"task": task, "delivered": worlds.delivered.copy(), **endings})
-        if self.has_state:
-            state = np.concatenate([observations, worlds.summary()], axis=1)
-            state[done] = 0
-            result.set("state", torch.from_numpy(state))
-        group = self._wrap({"observation": observations[:, None], "action_mask": masks[:, None], **more}, 1)
-        result.set(GROUP, group)
-        result.set("decision", self._wrap(dict(zip(_DECISION, decision, strict=True))))
-        result.set("transition", self._wrap({name: worlds.queue.latest[name].copy() for name in _LINK_FIELDS}))
-        # Random actions are drawn from the spec, and are meant for the episode that is under way.
-        self.full_action_spec[GROUP, "action"].update_mask(torch.from_numpy(worlds.masks[:, None]).to(self.device))
-        return result
+    def step_and_maybe_reset(self, tensordict: TensorDictBase) -> tuple[TensorDictBase, TensorDictBase]:
+        """Gives what TorchRL's own does. That merges a reset in entry by entry, though ours shows every world."""
+        tensordict = self.step(tensordict if tensordict.device == self.device else tensordict.to(self.device))
+        done = tensordict.get(("next", "done"))[:, 0]
+        following = self._restart(ended := done.numpy(force=True))
+        # TorchRL clears a policy's entries only in a reset of some of the worlds.
+        _carry_over(tensordict, following, ~done if ended.any() and not ended.all() else None, ("next", "_reset"))
+        return tensordict, following
 
-    def _wrap(self, arrays: dict[str, np.ndarray], *slots: int) -> TensorDict:
-        return as_tensordict(arrays, (*self.batch_size, *slots), self.device)
+    def _tensordict(self, worlds: Worlds, **more: Any) -> TensorDictBase:
+        terminated, truncated, info = worlds.terminated, worlds.truncated, worlds.info
+        done, observations, masks = terminated | truncated, worlds.observations.copy(), worlds.masks.copy()
+        decision = np.array([worlds.steps, *map(info.get, ("episodes_done", "switch", "train", "t"))])
+        task, ended = worlds.tasks[info["scenario"]], done.nonzero()[0]
+        if len(ended):  # The engine has gone on to the next episode, which TorchRL must not see before it resets.
+            observations[ended], masks[ended], decision[2:, ended] = 0, ONLY_STOP, -1
+            task[ended] = worlds.tasks[worlds.played[ended]]
+        entries = {"task": task, "delivered": worlds.delivered.copy()}
+        entries |= zip(_ENDINGS, np.array([done, terminated, truncated])[..., None], strict=True)
+        if self.has_state:
+            entries["state"] = np.concatenate([observations, worlds.summary()], axis=1)
+            entries["state"][ended] = 0
+        entries[GROUP] = self._wrap({"observation": observations[:, None], "action_mask": masks[:, None], **more}, 1)
+        entries["decision"] = self._wrap(dict(zip(_DECISION, decision, strict=True)))
+        entries["transition"] = self._wrap({name: worlds.queue.latest[name].copy() for name in _LINK_FIELDS})
+        # Random actions are drawn from the spec, and are meant for the episode that is under way.
+        self.full_action_spec[GROUP, "action"].update_mask(torch.from_numpy(worlds.masks[:, None]))
+        return self._wrap(entries)
+
+    def _wrap(self, entries: dict[str, Any], *slots: int) -> TensorDict:
+        return as_tensordict(entries, (*self.batch_size, *slots), self.device)
 
     def close(self, *, raise_if_closed: bool = True) -> None:
         if self._worlds:
             self._worlds.env.close()
         super().close(raise_if_closed=raise_if_closed)
+
+
+def _carry_over(
+    before: TensorDictBase, after: TensorDictBase, going_on: torch.Tensor | None, dropped: tuple[str, ...] = ()
+) -> None:
+    """Give `after` the entries that it lacks, such as a policy's. They are zero for a world that is not `going_on`."""
+    known = set(after.keys())
+    for key in known.intersection(_NESTED, before.keys()):
+        _carry_over(before.get(key), after.get(key), going_on, ("reward",) if key == GROUP else ())
+    if others := set(before.keys()).difference(known, dropped):
+        carried = before.select(*others)
+        after.update(carried.copy() if going_on is None else carried.where(going_on, after.empty(), pad=0))

@@ -11,6 +11,8 @@ from switchfl import Scenario
 from switchfl.observer import CompiledObserver
 from switchfl.simulation import as_scenarios
 
+from .internals import unchecked_tensordict
+
 Scenarios = Scenario | Sequence[Scenario] | Mapping[str, Sequence[Scenario]]
 """A mapping gives each task's."""
 
@@ -29,5 +31,9 @@ def marked_worlds(tensordict: TensorDictBase | None, key: str) -> np.ndarray | N
     return None if marked is None else marked.reshape(-1).cpu().numpy()
 
 
-def as_tensordict(arrays: dict[str, np.ndarray], shape: Any, device: Any = None) -> TensorDict:
-    return TensorDict({name: torch.from_numpy(array) for name, array in arrays.items()}, shape, device=device)
+def as_tensordict(entries: Mapping[str, Any], shape: Any, device: torch.device | None = None) -> TensorDict:
+    """Each entry is an array that begins with `shape`, or such a TensorDict."""
+    tensors = {name: torch.from_numpy(each) if isinstance(each, np.ndarray) else each for name, each in entries.items()}
+    if device is None or device.type == "cpu":
+        return unchecked_tensordict(tensors, torch.Size(shape), device)
+    return TensorDict(tensors, shape, device=device)

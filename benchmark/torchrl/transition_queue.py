@@ -83,5 +83,6 @@ def advance(
             _blank(queue.latest[world])
             continue
         queue.latest[world] = queue.waiting[world, queue.first[world]]
-        queue.first[world] = (queue.first[world] + 1) % room
         queue.length[world] -= 1
+        # An empty ring starts afresh, where it is still in the cache.
+        queue.first[world] = (queue.first[world] + 1) % room if queue.length[world] else 0

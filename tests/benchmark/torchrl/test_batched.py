@@ -2,7 +2,7 @@ import pytest
 import torch
 from railways import busy, classic
 from torchrl.collectors import Collector
-from torchrl.envs import StepCounter, check_env_specs
+from torchrl.envs import EnvBase, StepCounter, check_env_specs
 
 from switchfl.observer import DistanceObserver, Observer
 from switchfl.observer.world_summary import SUMMARY
@@ -54,6 +54,25 @@ def test_an_episodes_last_step_does_not_show_the_next_episode():
     assert (last[GROUP, "action_mask"] == torch.tensor([False, False, True])).all()
     assert first[GROUP, "action_mask"][..., :2].any(-1).all()
     assert (first["decision", "episode"] == rows[:, :-1][ended]["decision", "episode"] + 1).all()
+
+
+@pytest.mark.parametrize("worlds", [1, 5])
+def test_stepping_with_resets_gives_what_torchrls_own_method_gives(worlds):
+    ours, stock = (BatchedSwitchEnv(classic(), worlds, state=True) for _ in range(2))
+    now, stock_now, endings = ours.reset(), stock.reset(), 0
+    for step in range(300):
+        added = random_policy(now.copy()).select((GROUP, "action"))
+        added["memory", "steps"], added["decision", "note"] = torch.full((2, worlds), step + 1)
+        if step % 7 == 3:
+            added["_step"], added["next", "memory"] = torch.arange(worlds) % 2 == 0, torch.ones(worlds)
+        stepped, now = ours.step_and_maybe_reset(now.update(added.clone()))
+        stock_stepped, stock_now = EnvBase.step_and_maybe_reset(stock, stock_now.update(added))
+        for got, expected in ((stepped, stock_stepped), (now, stock_now)):
+            torch.testing.assert_close(got.to_dict(), expected.to_dict(), rtol=0, atol=0)
+            assert got.device == expected.device and got[GROUP].shape == expected[GROUP].shape
+        endings += stepped["next", "done"].sum()
+        now.pop("_step", None), stock_now.pop("_step", None)
+    assert endings >= 2 * worlds
 
 
 def test_a_reset_in_mid_episode_moves_on_to_the_next_scenario():
