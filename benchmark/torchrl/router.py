@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from tensordict import TensorDict, TensorDictBase
+from tensordict import TensorDictBase
 from torchrl.envs.utils import ExplorationType, set_exploration_type
 
 from switchfl.observer import CompiledObserver
@@ -13,6 +13,7 @@ from switchfl.simulation.holding import NO_HOLD, HoldLike, as_hold
 from ..errors import UserError
 from ..routers.interface import Briefing
 from .batched import GROUP
+from .internals import unchecked_tensordict
 from .tracing import Outputs, Traced
 
 
@@ -39,6 +40,7 @@ class PolicyRouter:
     ) -> None:
         self.policy = policy.to(device).eval() if isinstance(policy, torch.nn.Module) else policy
         self.observer, self.batch_size, self.device = observer, batch_size, device
+        self._on_cpu = torch.device(device).type == "cpu"
         self.hold, self.sampled = as_hold(hold), sampled
         # Making the group takes as long as a layer of a small network.
         keys = getattr(policy, "in_keys", None)
@@ -51,36 +53,36 @@ class PolicyRouter:
     def batch(
         self, observations: np.ndarray, masks: np.ndarray, rngs: Sequence[np.random.Generator] = ()
     ) -> np.ndarray:
-        with torch.no_grad():
-            outputs = self._ask(self._tensor(observations), self._tensor(masks))
-        rows = [None if each is None else each.numpy(force=True).reshape(len(masks), -1) for each in outputs]
+        outputs = self._ask(self._tensor(observations), self._tensor(masks))
+        rows = {key: each.numpy(force=True).reshape(len(masks), -1) for key, each in outputs.items()}
         if self.sampled:
-            return _sample(rows[0], rows[1], masks, rngs)
-        if (actions := rows[0]) is None:
-            raise UserError(f"the policy wrote neither 'action' nor ('{GROUP}', 'action')")
+            return _sample(rows, masks, rngs)
+        actions = rows["action"]
         return actions[:, 0] if actions.shape[1] == 1 else actions.argmax(axis=1)
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array).to(self.device, copy=True)
+        tensor = torch.from_numpy(array.copy())
+        return tensor if self._on_cpu else tensor.to(self.device)
 
     def _ask_policy(self, observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
-        tensordict = TensorDict({"observation": observations, "action_mask": masks}, masks.shape[:1], self.device)
+        entries = {"observation": observations, "action_mask": masks}
+        tensordict = unchecked_tensordict(entries, masks.shape[:1], masks.device)
         if self._may_read_group:
             tensordict.set(GROUP, tensordict.unsqueeze(1))
-        with set_exploration_type(ExplorationType.DETERMINISTIC):
+        with torch.no_grad(), set_exploration_type(ExplorationType.DETERMINISTIC):
             answer = self.policy(tensordict)
         keys = ("logits", "probs") if self.sampled else ("action",)
-        return tuple(answer.get((GROUP, key), answer.get(key, None)) for key in keys)
+        found = {key: answer.get((GROUP, key), answer.get(key, None)) for key in keys}
+        if outputs := {key: tensor for key, tensor in found.items() if tensor is not None}:
+            return outputs
+        if self.sampled:
+            raise UserError("sampled=True needs a policy that writes 'logits' or 'probs'")
+        raise UserError(f"the policy wrote neither 'action' nor ('{GROUP}', 'action')")
 
 
-def _sample(
-    logits: np.ndarray | None, chances: np.ndarray | None, masks: np.ndarray, rngs: Sequence[np.random.Generator]
-) -> np.ndarray:
+def _sample(rows: dict[str, np.ndarray], masks: np.ndarray, rngs: Sequence[np.random.Generator]) -> np.ndarray:
     if len(rngs) != len(masks):
         raise ValueError("a router that samples needs rngs, with a generator for each row")
-    if logits is None:
-        if chances is None:
-            raise UserError("sampled=True needs a policy that writes 'logits' or 'probs'")
-        logits = np.log(np.maximum(chances, np.finfo(np.float32).tiny))
+    logits = rows["logits"] if "logits" in rows else np.log(np.maximum(rows["probs"], np.finfo(np.float32).tiny))
     noise = np.array([rng.gumbel(size=masks.shape[1]) for rng in rngs])
     return np.where(masks, logits + noise, -np.inf).argmax(axis=1)

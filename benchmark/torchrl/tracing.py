@@ -1,5 +1,6 @@
 """Runs a policy's tensor operations without the TensorDicts around them, which take longer than a small network."""
 
+import warnings
 from collections.abc import Callable
 
 import torch
@@ -7,7 +8,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from ..errors import UserError, one_line
 
-Outputs = tuple[torch.Tensor | None, ...]
+Outputs = dict[str, torch.Tensor]
 Ask = Callable[[torch.Tensor, torch.Tensor], Outputs]
 _MOST_CALLS_BETWEEN_CHECKS = 1000
 
@@ -44,4 +45,16 @@ class Traced:
             raise UserError(f"the policy cannot be traced, so use traced=False: {one_line(error)}") from None
         module.graph.eliminate_dead_code()  # such as the action's log-probability
         module.recompile()
-        return module.forward
+        return _without_python(module, observations, masks)
+
+
+def _without_python(module: torch.nn.Module, *examples: torch.Tensor) -> Ask:
+    """TorchScript runs the operations in half the time. It is deprecated, but its successor needs a C++ compiler."""
+    with torch.no_grad(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        script = torch.jit.trace(module, examples, check_trace=False, strict=False).forward
+
+    def ask(observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # fused operations would round differently
+            return script(observations, masks)
+
+    return ask

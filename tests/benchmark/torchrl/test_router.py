@@ -32,9 +32,11 @@ def test_takes_the_best_allowed_action_in_any_layout(policy):
     assert answers.tolist() == [0, 1, 1, 2] * 10
 
 
-def test_a_policy_without_an_action_is_explained():
+@pytest.mark.parametrize("traced", [False, True])
+def test_a_policy_without_an_action_is_explained(traced):
+    router = PolicyRouter(TensorDictModule(torch.nn.Identity(), ["observation"], ["logits"]), traced=traced)
     with pytest.raises(UserError, match="wrote neither"):
-        PolicyRouter(TensorDictModule(torch.nn.Identity(), ["observation"], ["logits"])).batch(OBSERVATIONS, MASKS)
+        router.batch(OBSERVATIONS, MASKS)
 
 
 def test_the_documented_router_needs_no_other_example():
