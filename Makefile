@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
-ROUTERS := hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing,planner
+# The planner comes first, as it takes about as long to compile as all the others together.
+ROUTERS := planner,hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing
 
 .PHONY: run test test-tianshou lint results leaderboard-check wheel-check lowest-check
 
 run: .venv/installed
-	$(BIN)/switchfl run -m suite=classic router=$(ROUTERS)
+	$(BIN)/switchfl run -m launcher=joblib suite=classic router=$(ROUTERS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -43,8 +44,10 @@ lowest-check:
 $(BIN)/python:
 	$(PYTHON) -m venv --upgrade-deps .venv
 
+# pip would make bytecode on one core, and for the libraries' own tests too.
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --constraint constraints.txt --editable .
+	$(INSTALL) --no-compile --constraint constraints.txt --editable .
+	-$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests?/' .venv/lib
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt .ci/small-torch.txt .ci/marl-eval.txt | $(BIN)/python

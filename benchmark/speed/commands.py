@@ -15,7 +15,11 @@ from ..results import open_result
 from .measuring import WALL_CLOCK, Row, median_seconds, seconds
 
 _PYTHON_ROUTER = "def first_exit(observation, mask):\n    return 0 if mask[0] else 1\n"
-MAKE_RUN_ROUTERS = "hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing,planner"
+MAKE_RUN_ROUTERS = "planner,hold,random,shortest_path,lookahead,preset,evolved,ippo,mappo,iql,dispatcher,q_routing"
+_FIRST_RUNS = {
+    "run, first time": ["router=shortest_path"],
+    "make run, first time": ["-m", "launcher=joblib", f"router={MAKE_RUN_ROUTERS}"],
+}
 _ENTRIES = 200
 _once, _median = functools.partial(seconds, clock=WALL_CLOCK), functools.partial(median_seconds, clock=WALL_CLOCK)
 
@@ -33,8 +37,8 @@ def measure(seed: int) -> Iterator[Row]:
             switchfl("run", f"suite={suite}", f"router={router}", f"out={out}")
 
         yield _took("switchfl --help", "", _median(lambda: switchfl("--help")))
-        for path, routers in (("run, first time", "shortest_path"), ("make run, first time", MAKE_RUN_ROUTERS)):
-            arguments = ("run", "-m", "suite=classic", f"router={routers}", "overwrite=true")
+        for path, options in _FIRST_RUNS.items():
+            arguments = ("run", *options, "suite=classic", "overwrite=true")
             first_time = functools.partial(switchfl, *arguments, SWITCHFL_CACHE=tempfile.mkdtemp(dir=folder))
             yield _took(path, "classic", _once(first_time))
         yield _took("run", "classic", _median(lambda: run("classic", "shortest_path", "classic")))
