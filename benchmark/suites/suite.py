@@ -124,5 +124,10 @@ class Suite(Heading):
             for other in (*self.tasks.values(), *self._unselected):
                 if (other.width, other.height, other.trains) == (task.width, task.height, task.trains):
                     hashes |= _test_hashes(other, workers)
-        drawn = draw_split(task, split, indices, hashes, workers)
+
+        def is_test(scenario: Scenario) -> bool:
+            """A shipped scenario's hash covers its suite's score, which a drawn one does not have yet."""
+            return not hashes.isdisjoint((scenario.content_hash, scenario.with_score(self.score).content_hash))
+
+        drawn = draw_split(task, split, indices, is_test, workers)
         return [each.with_departures(self.departures).with_score(self.score) for each in drawn]

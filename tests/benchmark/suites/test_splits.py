@@ -35,6 +35,15 @@ def test_a_shipped_test_scenario_is_left_out_too(monkeypatch):
     assert other != first and same == second
 
 
+def test_a_shipped_test_scenario_with_another_score_is_left_out_too(monkeypatch):
+    mainline, task = load_suite("mainline"), "level_0_008"
+    assert {each.content_hash for each in mainline.test_scenarios(task)} < suite._shipped_hashes()
+    first, second = mainline.training_scenarios(task, range(2), 1)
+    monkeypatch.setattr(suite, "_shipped_hashes", lambda: frozenset([first.content_hash]))
+    other, same = mainline.training_scenarios(task, range(2), 1)
+    assert other != first and same == second
+
+
 def test_a_test_split_that_leaves_nothing_is_named():
     full = load_suite(
         {"name": "full", "tasks": {"a": ONE_TRAIN | {"width": 20, "height": 20, "cities": 2, "episodes": 300}}}
