@@ -38,6 +38,7 @@ def report_run(trained: Trained, router: str, observer: str) -> Delivered:
     router = router if router in shipped_routers() else "YOUR_ROUTER"
     evaluate = ["switchfl", "run", f"router={router}", *(f"router.{key}={value}" for key, value in settings.items())]
     evaluate.append(f"suite={'YOUR_SUITE.yaml' if suite.startswith(OWN) else suite}")
+    evaluate += [each.removeprefix("++") for each in hydra.overrides.task if each.lstrip("+~").startswith("suite.")]
     if training.settings.get("tied_to"):
         evaluate.append(f"tasks={','.join(training.tasks)}")
     print(

@@ -62,6 +62,15 @@ def test_the_last_line_is_a_command_that_runs(tmp_path):
     assert open_result(tmp_path / "result").result.router.training.seeds == [7]
 
 
+def test_the_last_line_keeps_the_changes_to_the_suite(tmp_path):
+    changes = ["suite.score=ecml2026", "suite.tasks.demo.trains=3"]
+    finished = switchfl("train", *SMALL, "learner.trains_per_task=60", *changes)
+    _, *command = shlex.split(finished.out.splitlines()[-1])
+    assert command[-3:] == ["suite=classic", *changes]
+    assert switchfl(*command, "workers=1", "out=result").code == 0
+    assert {episode.trains for episode in open_result(tmp_path / "result").result.episodes} == {3}
+
+
 def test_a_sweep_over_learners_takes_a_setting_that_they_share():
     Path("conf/learner/twin.yaml").write_text(
         Path("conf/learner/wanderer.yaml").read_text().replace("wanderer", "twin")
