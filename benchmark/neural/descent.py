@@ -24,7 +24,7 @@ class Descent:
 
     @torch.no_grad()
     def step(self, loss: torch.Tensor) -> None:
-        gradients, first = list(torch.autograd.grad(loss, self._parameters)), 0
+        gradients, first = list(torch.autograd.grad(loss, self._parameters, materialize_grads=True)), 0
         for size in self._sizes:
             _clip(gradients[first : first + size])
             first += size
@@ -40,5 +40,5 @@ class Descent:
 
 def _clip(gradients: list[torch.Tensor]) -> None:
     norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
-    if (factor := _MOST_GRADIENT_NORM / (norm + 1e-6)) < 1:
+    if not (factor := _MOST_GRADIENT_NORM / (norm + 1e-6)) >= 1:  # NaN too
         torch._foreach_mul_(gradients, factor)

@@ -8,12 +8,14 @@ from typing import Any, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from switchfl import Scenario
+from switchfl.scenario import DEFAULT_SCORE
 
 from ..documents import Hash, Name
 from ..errors import UserError, no_such
 from .frozen import SHIPPED_FOLDER, EpisodeKey, FrozenSuite
 from .generation import generate
 from .heading import Heading
+from .scores import NAMED_SCORES
 from .splits import MOST_TRAINS_THAT_COINCIDE, draw_split
 from .task import MAX_EPISODES, AnyTask, Split
 
@@ -124,10 +126,11 @@ class Suite(Heading):
             for other in (*self.tasks.values(), *self._unselected):
                 if (other.width, other.height, other.trains) == (task.width, task.height, task.trains):
                     hashes |= _test_hashes(other, workers)
+        # A shipped scenario's hash covers its suite's score, which a drawn one does not have yet.
+        scores = {*NAMED_SCORES.values()} if task.trains <= MOST_TRAINS_THAT_COINCIDE else {DEFAULT_SCORE}
 
         def is_test(scenario: Scenario) -> bool:
-            """A shipped scenario's hash covers its suite's score, which a drawn one does not have yet."""
-            return not hashes.isdisjoint((scenario.content_hash, scenario.with_score(self.score).content_hash))
+            return any(scenario.with_score(score).content_hash in hashes for score in scores)
 
         drawn = draw_split(task, split, indices, is_test, workers)
         return [each.with_departures(self.departures).with_score(self.score) for each in drawn]

@@ -142,7 +142,10 @@ class BatchedSwitchEnv(EnvBase):
 
     def step_and_maybe_reset(self, tensordict: TensorDictBase) -> tuple[TensorDictBase, TensorDictBase]:
         """Gives what TorchRL's own does. That merges a reset in entry by entry, though ours shows every world."""
-        tensordict = self.step(tensordict if tensordict.device == self.device else tensordict.to(self.device))
+        is_overridden = (type(self)._step, type(self)._reset) != (BatchedSwitchEnv._step, BatchedSwitchEnv._reset)
+        if is_overridden or any(tensordict.names) or tensordict.device != self.device:
+            return super().step_and_maybe_reset(tensordict)
+        tensordict = self.step(tensordict)
         done = tensordict.get(("next", "done"))[:, 0]
         following = self._restart(ended := done.numpy(force=True))
         # TorchRL clears a policy's entries only in a reset of some of the worlds.

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -23,6 +24,10 @@ class Traced:
         self._ask, self._calls, self._next_check = ask, 0, 2
         self._by_rows: dict[int, Ask] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Recordings cannot be pickled, so a copy makes its own."""
+        return vars(self) | {"_by_rows": {}}
+
     def __call__(self, observations: torch.Tensor, masks: torch.Tensor) -> Outputs:
         if (rows := masks.shape[0]) not in self._by_rows:
             self._by_rows[rows] = self._record(observations.clone(), masks.clone())
@@ -41,11 +46,11 @@ class Traced:
     def _record(self, observations: torch.Tensor, masks: torch.Tensor) -> Ask:
         try:
             module = make_fx(lambda *inputs: self._ask(*inputs), pre_dispatch=True)(observations, masks)
+            module.graph.eliminate_dead_code()  # such as the action's log-probability
+            module.recompile()
+            return _without_python(module, observations, masks)
         except RuntimeError as error:
             raise UserError(f"the policy cannot be traced, so use traced=False: {one_line(error)}") from None
-        module.graph.eliminate_dead_code()  # such as the action's log-probability
-        module.recompile()
-        return _without_python(module, observations, masks)
 
 
 def _without_python(module: torch.nn.Module, *examples: torch.Tensor) -> Ask:

@@ -39,7 +39,7 @@ def lowest_bit(bits: int) -> int:
 
 def nonzero_bits(values: np.ndarray, first: int) -> int:
     """An int64 with a bit for each of 64 float32 values from `first` on, set unless the value is zero."""
-    return int(np.packbits(values[first : first + 64] != 0, bitorder="little").view("<i8")[0])
+    return int(np.packbits(values[first : first + 64] != 0, bitorder="little").view("<u8")[0])
 
 
 def on_stack(like: np.ndarray) -> np.ndarray:

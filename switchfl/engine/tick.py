@@ -24,7 +24,7 @@ def step_trains(episode: Episode) -> None:
     world.tick += 1
     if world.tick > episode.quiet_until:
         _prepare_tick(episode)
-    _move_trains(episode, _make_claims(episode))
+    _move_trains(episode, _check_motion(episode))
     arrivals = _list_requests(episode)
     if keeps_transitions(episode):
         episode.team_delay = _team_delay(episode)
@@ -55,8 +55,8 @@ def _prepare_tick(episode: Episode) -> None:
 
 
 @inlined
-def _make_claims(episode: Episode) -> int:
-    """Runs the motion check. Returns how many trains it listed: those that wanted to change cell."""
+def _check_motion(episode: Episode) -> int:
+    """Returns how many trains it listed: those that wanted to change cell."""
     world, movers, contesting = episode.world, 0, 0
     trains, nodes, tick, may_be_slow = world.trains, world.track.nodes, world.tick, episode.setup.has_slow_trains != 0
     for index in range(world.awake_count):

@@ -21,9 +21,9 @@ _ENDINGS, _STRETCHES = np.zeros(MAX_TRAINS // 64 + 1, _ENDING), np.zeros(4 * 64,
 
 
 @inlined
-def _moves_to(intents: Intents, other: np.record, line: int) -> int:
-    """How far a train is from the first node of a line that it is expected on."""
-    return other.moves_left - intents.lanes.moves[line, other.destination]
+def _moves_to(other: np.record, moves_from_line: np.ndarray) -> int:
+    """How far a train is from the first node of a line that it is expected on, given that line's row of `moves`."""
+    return other.moves_left - moves_from_line[other.destination]
 
 
 @kernel
@@ -94,7 +94,7 @@ def _keep_near(world: World, intents: Intents, legs: np.ndarray, ending: np.reco
         bit, trains = lowest_bit(trains), trains & (trains - 1)
         handle, stretch = first_handle + bit, near[kept]
         other, pace = expectations[handle], paces[handle]
-        it_enters = (other.moves_left - moves[other.destination]) * pace
+        it_enters = _moves_to(other, moves) * pace
         if any_broken:
             it_enters += repair_time(world, intents, handle)
         stretch.it_enters, stretch.handle, stretch.last = it_enters, handle, last
@@ -127,13 +127,13 @@ def _time_meeting(world: World, intents: Intents, stretch: np.record, legs: np.n
 @inlined
 def approaching(world: World, intents: Intents, line: int, pace: float) -> float:
     """The other trains expected on a line, weighed by nearness and by how much faster than `pace` they are."""
-    total = 0.0
+    total, from_line = 0.0, intents.lanes.moves[line]
     for word in range(words_in_use(world)):
         trains = intents.expected[line, word]
         while trains:
             handle = word * 64 + lowest_bit(trains)
             trains &= trains - 1
-            moves, its_pace = _moves_to(intents, intents.expectations[handle], line), intents.lanes.paces[handle]
+            moves, its_pace = _moves_to(intents.expectations[handle], from_line), intents.lanes.paces[handle]
             counts = (its_pace < pace) & (handle != world.train) & (moves >= 0)
             total += (1 - its_pace / pace) * nearness(moves) * counts
     return total

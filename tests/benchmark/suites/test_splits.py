@@ -1,6 +1,7 @@
 import pytest
 from runs import refusal, run
 
+from switchfl.scenario import DEFAULT_SCORE
 from switchfl_benchmark.errors import UserError
 from switchfl_benchmark.suites import load_suite, suite
 from switchfl_benchmark.suites.generation import generate
@@ -40,8 +41,9 @@ def test_a_shipped_test_scenario_with_another_score_is_left_out_too(monkeypatch)
     assert {each.content_hash for each in mainline.test_scenarios(task)} < suite._shipped_hashes()
     first, second = mainline.training_scenarios(task, range(2), 1)
     monkeypatch.setattr(suite, "_shipped_hashes", lambda: frozenset([first.content_hash]))
-    other, same = mainline.training_scenarios(task, range(2), 1)
-    assert other != first and same == second
+    for score in (mainline.score, DEFAULT_SCORE):
+        other, same = mainline.model_copy(update={"score": score}).training_scenarios(task, range(2), 1)
+        assert other != first.with_score(score) and same == second.with_score(score)
 
 
 def test_a_test_split_that_leaves_nothing_is_named():

@@ -75,6 +75,21 @@ def test_stepping_with_resets_gives_what_torchrls_own_method_gives(worlds):
     assert endings >= 2 * worlds
 
 
+def test_stepping_with_resets_heeds_a_subclass_and_keeps_names():
+    class Counting(BatchedSwitchEnv):
+        resets = 0
+
+        def _reset(self, tensordict=None, **options):
+            self.resets += 1
+            return super()._reset(tensordict, **options)
+
+    env = Counting(classic(), 1)
+    endings = env.rollout(300, random_policy, break_when_any_done=False)["next", "done"][0, :-1].sum()
+    assert env.resets == 1 + endings > 1
+    env = BatchedSwitchEnv(classic(), 2)
+    assert env.step_and_maybe_reset(random_policy(env.reset()).refine_names("world"))[1].names == ["world"]
+
+
 def test_a_reset_in_mid_episode_moves_on_to_the_next_scenario():
     env = BatchedSwitchEnv(classic(), 2).append_transform(StepCounter(5))
     rows = env.rollout(12, random_policy, break_when_any_done=False)

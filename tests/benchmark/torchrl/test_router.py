@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -94,6 +96,12 @@ def test_a_traced_policy_answers_the_same(policy, sampled):
             each.batch(observations, masks, [np.random.default_rng(call)] * rows) for each in (plain, traced)
         )
         assert got.tolist() == expected.tolist()
+
+
+def test_a_traced_router_that_has_answered_can_be_pickled():
+    router = PolicyRouter(q_policy("categorical"), traced=True)
+    answers = router.batch(OBSERVATIONS, MASKS).tolist()
+    assert pickle.loads(pickle.dumps(router)).batch(OBSERVATIONS, MASKS).tolist() == answers
 
 
 @pytest.mark.parametrize(

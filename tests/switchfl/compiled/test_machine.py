@@ -21,6 +21,7 @@ def test_nonzero_bits():
         expected = [value != 0 for value in values[first : first + 64]]
         for bits in (compiled(values, first), nonzero_bits(values, first)):
             assert [bool(bits >> bit & 1) for bit in range(64)] == expected
+        assert nonzero_bits(values, first) >= 0  # or clearing its bits one by one would never end
     with pytest.raises(IndexError):
         compiled(values, 137)
 
