@@ -9,12 +9,13 @@ learner:
   observer: clearance
   network:
     cells: [128, 64]
-  trains: 3000
-  size_bias: 1.0
+  trains: 4500
+  size_bias: 0.85
   minibatch: 2048
+  learning_rate: 0.0014
   entropy: 0.015
 
-iterations: 480
-validate_every: 80
-training_scenarios: 128
-validation_scenarios: 6
+iterations: 1000
+validate_every: 125
+training_scenarios: 256
+validation_scenarios: 12
